@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from bench.api.single import train
     from bench.api.suites import compare, run
     from bench.data import Dataset, load
-    from bench.data.memory import from_graph
+    from bench.data.own.in_memory import from_graph
     from bench.metrics import advise, measure
 
 # With `bench.nn`, this is the whole public API.
@@ -31,7 +31,7 @@ _HOMES = {
     "Dataset": "data",
     "advise": "metrics",
     "compare": "api.suites",
-    "from_graph": "data.memory",
+    "from_graph": "data.own.in_memory",
     "load": "data",
     "measure": "metrics",
     "run": "api.suites",

@@ -77,7 +77,7 @@ def with_columns(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def gathered(**arguments: Any) -> None:
-        from bench.data.columns import Columns
+        from bench.data.own.columns import Columns
 
         fields = {name: arguments.pop(name) for name in _COLUMNS}
         fields |= {name: tuple(fields[name] or ()) for name in _REPEATABLE}

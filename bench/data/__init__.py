@@ -5,11 +5,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from bench.data.columns import Columns
+from bench.data.own.columns import Columns
 from bench.data.dataset import Dataset
-from bench.data.download import File, obtain
-from bench.data.generators import GENERATORS, generate, parse
-from bench.data.registry import REFUSED, REGISTRY, Entry
+from bench.data.registry.download import File, obtain
+from bench.data.generated.generators import GENERATORS, generate, parse
+from bench.data.registry.catalog import REFUSED, REGISTRY, Entry
 from bench.data.splits import low_label_size, low_label_splits
 from bench.errors import InputError, unknown
 
@@ -22,10 +22,10 @@ def load(spec: str, base: Path | None = None, columns: Columns | None = None) ->
         path = _existing(spec, base)
         # These readers need pandas, which is slow to import.
         if os.path.isfile(path / "raw" / "edge.csv.gz"):  # noqa: PTH113 (never raises)
-            from bench.data.ogb_folder import read_ogb_folder
+            from bench.data.formats.ogb_folder import read_ogb_folder
 
             return read_ogb_folder(path, columns or Columns())
-        from bench.data.user import read_path
+        from bench.data.formats.npz import read_path
 
         return read_path(path, columns or Columns())
     if _name(spec) in GENERATORS:

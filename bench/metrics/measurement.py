@@ -110,7 +110,7 @@ def measure(
 
 def as_dataset(graph: Any, labels: Any, features: Any, splits: Any) -> Dataset:
     if not isinstance(graph, Dataset | str | os.PathLike):
-        from bench.data.memory import from_graph  # needs pandas, which is slow to import
+        from bench.data.own.in_memory import from_graph  # needs pandas, which is slow to import
 
         return from_graph(graph, labels, features, splits)
     if any(given is not None for given in (labels, features, splits)):

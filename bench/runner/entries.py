@@ -68,7 +68,7 @@ def listed_datasets(entry: Any, base: Path, columns: Columns | None = None) -> l
     if isinstance(entry, int | float):
         raise InputError(f"{entry!r} is not a dataset. Give a name or a path, in quotes.")
     if not isinstance(entry, Dataset):
-        from bench.data.memory import from_graph
+        from bench.data.own.in_memory import from_graph
 
         arguments = entry if isinstance(entry, tuple) else (entry,)
         entry = from_graph(**entry) if isinstance(entry, dict) else from_graph(*arguments)

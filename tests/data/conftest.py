@@ -1,6 +1,6 @@
 import pytest
 
-from bench.data import download
+from bench.data.registry import download
 from tests.loopback import serve
 
 

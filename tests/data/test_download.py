@@ -4,8 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bench.data import download, load
-from bench.data.download import File, cache_folder, obtain
+from bench.data.registry import download
+from bench.data import load
+from bench.data.registry.download import File, cache_folder, obtain
 from bench.errors import DataUnavailable
 
 CONTENT = bytes(range(256)) * 4000

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from bench.data import REGISTRY, Columns, load
-from bench.data.download import cache_folder
+from bench.data.registry.download import cache_folder
 from bench.errors import DataUnavailable, InputError
 from tests.ogb_archive import entry_for, write_archive
 

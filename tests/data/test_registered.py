@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from bench.data import REGISTRY, check, fetch, is_path, load
-from bench.data.planetoid import unpickle
+from bench.data.formats.planetoid import unpickle
 from bench.errors import DataUnavailable, InputError
 
 # nodes, edges, features, density in percent, classes, edge homophily

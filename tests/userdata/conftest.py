@@ -1,7 +1,7 @@
 import pytest
 
-from bench.data.columns import Columns
-from bench.data.user import read_path
+from bench.data.own.columns import Columns
+from bench.data.formats.npz import read_path
 
 
 @pytest.fixture(scope="session")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import bench.data
-from bench.data import user
-from bench.data.columns import Columns
+from bench.data.formats import npz as user
+from bench.data.own.columns import Columns
 from bench.errors import InputError
 from tests.userdata.samples import content, edge_set, said
 

@@ -6,12 +6,12 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from bench.data import features
+from bench.data.own import feature_encoding as features
 from bench.data import table as tables
-from bench.data.columns import Columns
-from bench.data.memory import from_graph
+from bench.data.own.columns import Columns
+from bench.data.own.in_memory import from_graph
 from bench.data.structural import with_stand_in_features
-from bench.data.user import read_path
+from bench.data.formats.npz import read_path
 from bench.errors import InputError
 from tests.userdata.samples import EDGES, NODES, table
 

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import bench.data
-from bench.data import folder
-from bench.data.columns import Columns
-from bench.data.user import read_path
+from bench.data.formats import table_folder as folder
+from bench.data.own.columns import Columns
+from bench.data.formats.npz import read_path
 from bench.errors import InputError
 from tests.userdata.samples import EDGES, NODES, content, dense, edge_set, said, table
 

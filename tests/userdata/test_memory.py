@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
-from bench.data.memory import from_graph
+from bench.data.own.in_memory import from_graph
 from bench.errors import InputError
 from tests.userdata.samples import EDGES, NODES, content, edge_set
 

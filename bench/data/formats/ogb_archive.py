@@ -17,7 +17,7 @@ import numpy as np
 
 from bench.data.build import build_dataset
 from bench.data.dataset import Dataset, Split
-from bench.data.download import writing_cache
+from bench.data.registry.download import writing_cache
 from bench.errors import DataUnavailable
 
 _PARTS = ("train", "valid", "test")

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bench.data.assemble import assemble
-from bench.data.columns import Columns, option
+from bench.data.own.assemble import assemble
+from bench.data.own.columns import Columns, option
 from bench.data.dataset import Dataset, Split
-from bench.data.features import Encoded, encode_matrix
-from bench.data.labels import encode_labels
-from bench.data.text import listed
+from bench.data.own.feature_encoding import Encoded, encode_matrix
+from bench.data.own.label_encoding import encode_labels
+from bench.data.own.names import listed
 from bench.errors import InputError, unknown
 
 

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 from bench.data.build import build_dataset
 from bench.data.dataset import UNLABELLED, Dataset, Split
-from bench.data.geom_gcn import read_splits
+from bench.data.formats.geom_gcn import read_splits
 from bench.errors import DataUnavailable
 
 PARTS = ("allx", "tx", "ally", "ty", "y", "graph", "test.index")

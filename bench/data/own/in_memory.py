@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from bench.data.assemble import PART_NAMES, assemble, is_mask, splits_of
+from bench.data.own.assemble import PART_NAMES, assemble, is_mask, splits_of
 from bench.data.dataset import Dataset, Split
-from bench.data.edge_arrays import edge_ends
-from bench.data.features import Encoded, encode_columns, encode_matrix
-from bench.data.labels import encode_labels
-from bench.data.text import listed, natural_order, quoted, tidy
+from bench.data.own.edge_arrays import edge_ends
+from bench.data.own.feature_encoding import Encoded, encode_columns, encode_matrix
+from bench.data.own.label_encoding import encode_labels
+from bench.data.own.names import listed, natural_order, quoted, tidy
 from bench.errors import InputError, unknown
 
 _LABEL_KEYS = ("label", "labels", "y")

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bench.data.assemble import PART_NAMES, assemble, splits_of
-from bench.data.columns import Columns, option
+from bench.data.own.assemble import PART_NAMES, assemble, splits_of
+from bench.data.own.columns import Columns, option
 from bench.data.dataset import UNLABELLED, Dataset, Split
-from bench.data.features import encode_columns
-from bench.data.labels import encode_labels
-from bench.data.numerals import read_values
-from bench.data.table import Table, key, read_table
-from bench.data.text import listed, natural_order, quoted, tidy
+from bench.data.own.feature_encoding import encode_columns
+from bench.data.own.label_encoding import encode_labels
+from bench.data.formats.numerals import read_values
+from bench.data.formats.delimited import Table, key, read_table
+from bench.data.own.names import listed, natural_order, quoted, tidy
 from bench.errors import InputError
 
 SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")

@@ -12,7 +12,7 @@ from numpy.random import RandomState
 
 from bench.data.build import build_dataset
 from bench.data.dataset import Dataset
-from bench.data.recipe import DEFAULTS, Recipe, read_recipe
+from bench.data.generated.recipe import DEFAULTS, Recipe, read_recipe
 from bench.data.splits import random_stream
 from bench.errors import InputError
 

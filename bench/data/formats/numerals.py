@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bench.data.columns import option
-from bench.data.table import Table
-from bench.data.text import listed, quoted
+from bench.data.own.columns import option
+from bench.data.formats.delimited import Table
+from bench.data.own.names import listed, quoted
 from bench.errors import InputError
 
 # Cells that stand for a value in a column of numbers.

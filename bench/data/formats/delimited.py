@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.data.text import listed, quoted, tidy
+from bench.data.own.names import listed, quoted, tidy
 from bench.errors import InputError
 
 MAX_BYTES = 4_000_000_000
