@@ -12,7 +12,7 @@ from bench.metrics import METRICS
 from bench.models.builtin import MODELS
 from bench.outputs import publish_manifest
 from bench.runner.session import Options, run_suite
-from bench.runner.suite import load_suite
+from bench.suite.loading import load_suite
 from bench.shipped import shipped_folder
 from bench.store.published import published_manifest
 from tests.runner.projects import Project

@@ -9,13 +9,13 @@ import torch
 
 from bench.data.structural import with_stand_in_features
 from bench.errors import InputError
-from bench.runner.checks import check_trainable
-from bench.runner.entries import listed_datasets, listed_model
-from bench.runner.settings import checked_settings
-from bench.runner.suite_file import Training, validated
+from bench.runner.preflight import check_trainable
+from bench.suite.entries import listed_datasets, listed_model
+from bench.suite.settings import checked_settings
+from bench.suite.suite_file import Training, validated
 from bench.training.loop import Trainer
 from bench.training.protocol import Protocol
-from bench.training.tryout import check_device, describe_class
+from bench.plugins.tryout import check_device, describe_class
 
 
 class Trained:

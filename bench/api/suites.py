@@ -12,7 +12,7 @@ from bench.analysis.results import Results
 from bench.analysis.scores import leaderboard
 from bench.outputs import write_folder
 from bench.runner.session import Options, run_suite
-from bench.runner.suite import Suite, load_suite
+from bench.suite.loading import Suite, load_suite
 
 Place = str | os.PathLike[str]
 

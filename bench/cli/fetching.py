@@ -3,7 +3,7 @@
 from bench import data
 from bench.errors import DataUnavailable
 from bench.runner.progress import say
-from bench.runner.suite import load_suite
+from bench.suite.loading import load_suite
 
 
 def fetch_all(suite: str | None, datasets: list[str]) -> int:

@@ -53,8 +53,8 @@ def metrics() -> Items:
 
 
 def suites() -> Items:
-    from bench.runner.suite import load_suite
-    from bench.runner.suite_file import builtin_suites
+    from bench.suite.loading import load_suite
+    from bench.suite.suite_file import builtin_suites
     from bench.store.published import published_suites
 
     for name in builtin_suites():

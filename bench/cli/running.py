@@ -3,7 +3,7 @@
 from bench.cli.reporting import show_report
 from bench.runner.progress import say
 from bench.runner.session import Options, run_suite
-from bench.runner.suite import Suite, load_suite
+from bench.suite.loading import Suite, load_suite
 
 __all__ = ["Options", "load_suite", "run_and_show"]
 

@@ -9,12 +9,12 @@ from bench.data.dataset import Dataset, is_bag_of_words
 from bench.errors import InputError
 from bench.models.builtin import Builtin
 from bench.models.description import Description
-from bench.runner import memory
-from bench.runner.entries import ListedDataset, ListedModel
-from bench.runner.executors import shared_name
-from bench.runner.jobs import Job
-from bench.runner.settings import Choice, combined, like_default, own_settings, tuned_settings
-from bench.runner.suite import Suite
+from bench.workers import memory
+from bench.suite.entries import ListedDataset, ListedModel
+from bench.workers.executors import shared_name
+from bench.workers.jobs import Job
+from bench.suite.settings import Choice, combined, like_default, own_settings, tuned_settings
+from bench.suite.loading import Suite
 from bench.store.records import Run, key_of
 from bench.training.protocol import TRAINING_REVISION, Protocol, Sampling
 from bench.training.search import POOLED_SPLITS, Settings, search

@@ -2,10 +2,10 @@
 
 from bench.data.dataset import Dataset
 from bench.metrics import METRICS
-from bench.runner import memory
-from bench.runner.executors import Executor, shared_name
+from bench.workers import memory
+from bench.workers.executors import Executor, shared_name
 from bench.runner.progress import say
-from bench.runner.slots import Call
+from bench.workers.slots import Call
 from bench.store.database import Store
 from bench.store.records import Json, key_of
 
@@ -49,7 +49,7 @@ class Measuring:
         for name, keys in self._missing.items():
             dataset = self.datasets[name]
             executor.share(shared_name(dataset), dataset)
-            call = Call("bench.runner.jobs:measure", (shared_name(dataset), list(keys)))
+            call = Call("bench.workers.jobs:measure", (shared_name(dataset), list(keys)))
             running[executor.submit(call)] = name
         while running:
             for future in executor.some_done(running):

@@ -9,14 +9,15 @@ from typing import NamedTuple
 from bench.data.dataset import Dataset
 from bench.data.structural import with_stand_in_features
 from bench.errors import DataUnavailable, InputError
-from bench.runner import checks, memory
+from bench.runner import preflight as checks
+from bench.workers import memory
 from bench.runner.cell import Cell, run_count
-from bench.runner.executors import Executor
-from bench.runner.manifest import build_manifest
+from bench.workers.executors import Executor
+from bench.runner.recording import build_manifest
 from bench.runner.measuring import Measuring
 from bench.runner.progress import RunProgress, say
-from bench.runner.scheduler import Scheduler
-from bench.runner.suite import Suite
+from bench.runner.backlog import Scheduler
+from bench.suite.loading import Suite
 from bench.store.database import Store
 from bench.store.manifest import stored_manifest
 from bench.store.published import published_results
@@ -133,7 +134,7 @@ def _executor(options: Options) -> Executor:
     if options.scheduler is None:
         return Executor(scratch, options.jobs or memory.cores())
     try:
-        from bench.runner.cluster import Cluster
+        from bench.workers.cluster import Cluster
     except ImportError:
         raise InputError(
             "--scheduler needs Dask, which is bench's `cluster` extra. Install it with: "

@@ -9,7 +9,7 @@ from bench.data.build import simple_adjacency
 from bench.models.builtin import MODELS
 from bench.training.loop import Trainer
 from bench.training.protocol import TRAINING_REVISION, Protocol
-from bench.training.tryout import describe_class, try_out
+from bench.plugins.tryout import describe_class, try_out
 from tests.models.graphs import (
     CLASSES,
     assert_close,

@@ -70,7 +70,7 @@ def test_a_cluster_gives_the_local_scores_even_when_a_worker_is_lost(project, cl
 
 def test_an_address_with_no_scheduler_is_refused(project, monkeypatch):
     import bench
-    from bench.runner import cluster
+    from bench.workers import cluster
 
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
     with socket.socket() as unused:

@@ -8,11 +8,11 @@ import torch
 
 import bench
 from bench.errors import InputError
-from bench.models import user
-from bench.runner.executors import Executor
-from bench.runner.slots import Call
+from bench.plugins import user_model as user
+from bench.workers.executors import Executor
+from bench.workers.slots import Call
 from bench.training.construction import build_model
-from bench.training.tryout import describe_class
+from bench.plugins.tryout import describe_class
 from tests.runner.projects import GRAPH, MODEL
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "my_model.py"
@@ -27,7 +27,7 @@ def try_out(tmp_path_factory):
     def error(spec):
         model = user.from_file(spec, Path())
         executor.share(model.identity, model)
-        call = Call("bench.runner.training_jobs:check", (model.identity, {}, "cpu"))
+        call = Call("bench.workers.training_jobs:check", (model.identity, {}, "cpu"))
         return executor.reply(executor.submit(call)).error
 
     yield error

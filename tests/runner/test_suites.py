@@ -7,8 +7,8 @@ import pytest
 from bench.errors import InputError
 from bench.runner.cell import Cell
 from bench.runner.session import Options, run_suite
-from bench.runner.suite import load_suite
-from bench.runner.suite_file import builtin_suites
+from bench.suite.loading import load_suite
+from bench.suite.suite_file import builtin_suites
 from tests.runner.projects import GRAPH
 
 BASE = 'datasets = ["karate"]\nmodels = ["gcn"]\n'

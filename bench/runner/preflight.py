@@ -11,9 +11,9 @@ from bench.errors import InputError
 from bench.models.builtin import Builtin
 from bench.models.description import Description
 from bench.runner.cell import Cell
-from bench.runner.entries import ListedModel
-from bench.runner.executors import Executor
-from bench.runner.slots import Call
+from bench.suite.entries import ListedModel
+from bench.workers.executors import Executor
+from bench.workers.slots import Call
 from bench.store.database import Store
 from bench.store.records import Json, key_of
 
@@ -58,7 +58,7 @@ def identify(
 
 def check_device(executor: Executor, device: str) -> None:
     if device != "cpu":
-        call = Call("bench.runner.training_jobs:check_device", (device,))
+        call = Call("bench.workers.training_jobs:check_device", (device,))
         if error := executor.reply(executor.submit(call)).error:
             raise InputError(error)
 
@@ -80,7 +80,7 @@ def _try_out(listed: ListedModel, settings: Json, executor: Executor, device: st
     if not isinstance(model, Builtin):
         executor.share(model.identity, model)
     name = model if isinstance(model, Builtin) else model.identity
-    call = Call("bench.runner.training_jobs:check", (name, settings, device), TRYOUT_SECONDS)
+    call = Call("bench.workers.training_jobs:check", (name, settings, device), TRYOUT_SECONDS)
     reply = executor.reply(executor.submit(call))
     if reply.error:
         given = f" with {settings}" if settings else ""

@@ -22,7 +22,7 @@ ENVIRONMENT = {
 # Unlike multiprocessing's spawn, this never runs the user's script again.
 _START = (
     "import json, sys; sys.path[:] = json.loads(sys.argv.pop()); "
-    "from bench.runner.worker import serve; serve()"
+    "from bench.workers.worker import serve; serve()"
 )
 
 

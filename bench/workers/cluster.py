@@ -14,8 +14,8 @@ from typing import Any
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 from bench.errors import BenchError, InputError
-from bench.runner.executors import Executor
-from bench.runner.slots import Call, Reply, Slots
+from bench.workers.executors import Executor
+from bench.workers.slots import Call, Reply, Slots
 from bench.version import __version__
 
 CONNECT_SECONDS = 10

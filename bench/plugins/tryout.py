@@ -14,7 +14,7 @@ from bench.data.build import build_dataset
 from bench.data.dataset import Dataset
 from bench.errors import BenchError, InputError
 from bench.models.description import Description, describe
-from bench.models.local_code import is_local
+from bench.plugins.local_code import is_local
 from bench.training.construction import arguments_of
 from bench.training.loop import Trainer
 from bench.training.protocol import Protocol

@@ -6,7 +6,7 @@ from typing import Any
 
 from bench.metrics import compute
 from bench.models.builtin import Builtin
-from bench.runner.executors import shared
+from bench.workers.executors import shared
 from bench.store.records import Json
 from bench.training.protocol import Protocol
 

@@ -15,12 +15,12 @@ from bench.data.dataset import Dataset
 from bench.errors import InputError
 from bench.metrics import local_homophily
 from bench.models.builtin import Builtin
-from bench.models.local_code import files_read, loaded_files
-from bench.models.user import UserModel
-from bench.runner.executors import shared
-from bench.runner.jobs import Job
+from bench.plugins.local_code import files_read, loaded_files
+from bench.plugins.user_model import UserModel
+from bench.workers.executors import shared
+from bench.workers.jobs import Job
 from bench.store.records import Json, Run
-from bench.training import tryout
+from bench.plugins import tryout
 from bench.training.loop import Diverged, Trainer
 from bench.training.scoring import hits
 from bench.version import __version__

@@ -8,8 +8,8 @@ import numpy as np
 from bench.errors import InputError, unknown
 from bench.models.builtin import Builtin
 from bench.models.description import NORMALIZATIONS, TRAINING_DEFAULTS, Description, is_plain
-from bench.runner.entries import ListedDataset, ListedModel
-from bench.runner.suite import Suite, is_table
+from bench.suite.entries import ListedDataset, ListedModel
+from bench.suite.loading import Suite, is_table
 
 Settings = dict[str, Any]
 # In a dataset's table: the number of trials that found these settings.

@@ -9,7 +9,7 @@ import threading
 from typing import Any, BinaryIO
 
 from bench.errors import BenchError
-from bench.runner.slots import Reply
+from bench.workers.slots import Reply
 
 
 def serve() -> None:

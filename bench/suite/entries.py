@@ -10,9 +10,9 @@ from typing import Any
 from bench import data
 from bench.data import Columns, Dataset
 from bench.errors import InputError, unknown
-from bench.models import user
+from bench.plugins import user_model as user
 from bench.models.builtin import MODELS, Builtin
-from bench.runner.suite_file import ModelEntry, PathEntry, validated
+from bench.suite.suite_file import ModelEntry, PathEntry, validated
 
 MAX_SWEEP = 2_000
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import asdict, dataclass, field
 
-from bench.models.user import UserModel
+from bench.plugins.user_model import UserModel
 from bench.runner.cell import Cell, Steps
-from bench.runner.executors import Executor
-from bench.runner.jobs import Job
-from bench.runner.slots import Call, Reply
+from bench.workers.executors import Executor
+from bench.workers.jobs import Job
+from bench.workers.slots import Call, Reply
 from bench.store.database import Store
 from bench.store.records import Json, Run
 
@@ -77,7 +77,7 @@ class Scheduler:
         if isinstance(cell.model.model, UserModel):
             executor.share(cell.model.model.identity, cell.model.model)
         limit = cell.suite.file.training.time_limit
-        return executor.submit(Call("bench.runner.training_jobs:train", (job, device), limit))
+        return executor.submit(Call("bench.workers.training_jobs:train", (job, device), limit))
 
     def _advance(self, waiter: _Waiting) -> None:
         cell = waiter.cell

@@ -7,8 +7,8 @@ from bench.data.dataset import Dataset
 from bench.metrics import METRICS
 from bench.runner.cell import Cell, run_count
 from bench.runner.measuring import Measuring
-from bench.runner.scheduler import Scheduler
-from bench.runner.suite import Suite
+from bench.runner.backlog import Scheduler
+from bench.suite.loading import Suite
 from bench.store.manifest import FORMAT
 from bench.store.records import Json
 

@@ -14,8 +14,8 @@ import psutil
 
 from bench.data.dataset import Dataset
 from bench.errors import BenchError
-from bench.runner.memory import total_memory
-from bench.runner.slots import Call, Reply, Slots
+from bench.workers.memory import total_memory
+from bench.workers.slots import Call, Reply, Slots
 from bench.store.records import key_of
 
 

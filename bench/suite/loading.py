@@ -12,8 +12,8 @@ import numpy as np
 from bench.data import Columns
 from bench.errors import InputError, unknown
 from bench.models.builtin import MODELS
-from bench.runner.entries import ListedDataset, ListedModel, listed_datasets, listed_model
-from bench.runner.suite_file import SuiteFile, builtin_suites, locate, read_suite_file, validated
+from bench.suite.entries import ListedDataset, ListedModel, listed_datasets, listed_model
+from bench.suite.suite_file import SuiteFile, builtin_suites, locate, read_suite_file, validated
 
 DEFAULT_SUITE = "quick"
 Listed = TypeVar("Listed", ListedDataset, ListedModel)

@@ -7,8 +7,8 @@ from typing import Any
 import tomli_w
 
 from bench.errors import InputError
-from bench.runner.settings import SEARCHED, UNSET
-from bench.runner.suite_file import FORMAT, read_suite_file
+from bench.suite.settings import SEARCHED, UNSET
+from bench.suite.suite_file import FORMAT, read_suite_file
 from bench.store.records import Json
 
 FILE_NAME = "settings.toml"

@@ -11,8 +11,8 @@ from importlib import import_module
 from pathlib import Path
 
 from bench.errors import InputError, unknown
-from bench.models.live_code import Outline, Unidentifiable, is_importable
-from bench.models.local_code import Snapshot, add_import, add_module, importable, is_local
+from bench.plugins.live_code import Outline, Unidentifiable, is_importable
+from bench.plugins.local_code import Snapshot, add_import, add_module, importable, is_local
 
 
 @dataclass(frozen=True)
