@@ -14,7 +14,7 @@ from bench.errors import DataUnavailable
 from bench.metrics import METRICS, Value, advise, checked_keys, compute
 from bench.metrics import per_node as node_columns
 from bench.metrics.measurement import describe
-from bench.report.text import one_line, write_csv
+from bench.report.escaping import one_line, write_csv
 
 
 def show_metrics(

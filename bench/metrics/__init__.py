@@ -3,7 +3,7 @@
 from bench.metrics.advice import Advice, advise
 from bench.metrics.measurement import Measurement, measure
 from bench.metrics.nodes import local_homophily, per_node
-from bench.metrics.table import METRICS, Metric, checked_keys, compute
+from bench.metrics.definitions import METRICS, Metric, checked_keys, compute
 from bench.metrics.value import Value
 
 __all__ = [

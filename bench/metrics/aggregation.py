@@ -8,7 +8,7 @@ nor R is formed.
 import numpy as np
 
 from bench.metrics.arrays import Matrix, absolute_sums, inverse, scale_columns
-from bench.metrics.graph import Graph, shared
+from bench.metrics.prepared import Graph, shared
 
 # a and b this close, relative to their size, are tied.
 TIE = 1e-11

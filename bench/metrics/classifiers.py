@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from bench.data.splits import random_stream
 from bench.metrics.arrays import Matrix, gram, inverse
-from bench.metrics.graph import Graph, shared
+from bench.metrics.prepared import Graph, shared
 from bench.metrics.value import Value, need
 
 ROUNDS = 10

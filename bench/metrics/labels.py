@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import entr, rel_entr
 
 from bench.metrics.arrays import blocks, inverse, row_dots, row_sums, scale_rows, with_data
-from bench.metrics.graph import Graph, shared
+from bench.metrics.prepared import Graph, shared
 from bench.metrics.value import need
 
 

@@ -11,9 +11,9 @@ from bench.data import Dataset, load
 from bench.errors import InputError
 from bench.metrics.arrays import dense
 from bench.metrics.features import centre_similarity, neighbour_products
-from bench.metrics.graph import Graph
+from bench.metrics.prepared import Graph
 from bench.metrics.nodes import per_node
-from bench.metrics.table import checked_keys, compute
+from bench.metrics.definitions import checked_keys, compute
 from bench.metrics.value import Undefined, Value
 
 # 800 MB of float64.

@@ -6,7 +6,7 @@ import numpy as np
 
 from bench.data.dataset import Dataset
 from bench.metrics import aggregation, features, labels
-from bench.metrics.graph import Graph
+from bench.metrics.prepared import Graph
 from bench.metrics.value import Undefined
 
 _COLUMNS = {

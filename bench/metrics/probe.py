@@ -5,7 +5,7 @@ import scipy.sparse as sp
 
 from bench.data.splits import random_stream
 from bench.metrics.arrays import Matrix, dense, gram, ranks_in_class, scale_columns, scale_rows
-from bench.metrics.graph import Graph
+from bench.metrics.prepared import Graph
 from bench.metrics.value import Value, need
 
 SAMPLE_NODES = 3000

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from bench.data.splits import random_stream
 from bench.metrics.arrays import blocks, row_dots, row_sums, with_data
-from bench.metrics.graph import Graph, shared
+from bench.metrics.prepared import Graph, shared
 from bench.metrics.value import Value, need
 
 # Up to this many walks, and pairs of nodes that they can join, every node counts. A walk that

@@ -7,7 +7,7 @@ import pandas as pd
 
 from bench.analysis.results import Results
 from bench.analysis.scores import finished
-from bench.report.table import count
+from bench.report.tables.table import count
 
 SCORE_NAMES = {"accuracy": "accuracy", "roc_auc": "ROC AUC"}
 

@@ -10,10 +10,11 @@ from bench.analysis import correlation
 from bench.analysis.comparison import compare
 from bench.analysis.results import Results
 from bench.analysis.scores import leaderboard
-from bench.report import figures, latex, markdown
+from bench.report.figures import selection
+from bench.report import latex, markdown
 from bench.report.files import replace
-from bench.report.score_tables import main_table
-from bench.report.text import csv_text
+from bench.report.tables.score_tables import main_table
+from bench.report.escaping import csv_text
 
 RUN_COLUMNS = [
     *("dataset", "model", "split", "seed", "score", "val", "test"),
@@ -23,7 +24,7 @@ RUN_COLUMNS = [
 OPTIONAL = [
     "comparison.csv",
     "correlations-generated.csv",
-    *(f"figures/{name}.{extension}" for name in figures.NAMES for extension in figures.FORMATS),
+    *(f"figures/{name}.{extension}" for name in selection.NAMES for extension in selection.FORMATS),
 ]
 
 
@@ -59,7 +60,7 @@ def _contents(results: Results, folder: Path) -> dict[str, bytes]:
     board = leaderboard(results)
     found = correlation.correlations(results, board)
     comparison = compare(results) if results.candidate else None
-    shown = figures.figures(results, board, found)
+    shown = selection.figures(results, board, found)
     settings = [
         json.dumps(settings, sort_keys=True, default=str) for settings in results.runs["settings"]
     ]

@@ -1,7 +1,7 @@
 """leaderboard.tex."""
 
-from bench.report.table import Best, Table
-from bench.report.text import latex
+from bench.report.tables.table import Best, Table
+from bench.report.escaping import latex
 
 # \thetable exists only once a class is loaded, which tells the two uses apart.
 _TEMPLATE = r"""%% Compile this file alone, or \input it where booktabs and graphicx are loaded.

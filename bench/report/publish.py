@@ -9,7 +9,7 @@ from bench.errors import InputError
 from bench.report import folder
 from bench.report.files import replace
 from bench.report.markdown import table_text
-from bench.report.score_tables import main_table
+from bench.report.tables.score_tables import main_table
 
 START, END = "<!-- bench:start -->", "<!-- bench:end -->"
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bench.data.dataset import Dataset
 from bench.data.structural import with_stand_in_features
 from bench.errors import DataUnavailable, InputError
-from bench.runner import preflight as checks
+from bench.runner import preflight
 from bench.workers import memory
 from bench.runner.cell import Cell, run_count
 from bench.workers.executors import Executor
@@ -67,7 +67,7 @@ def run_suite(suite: Suite, options: Options) -> Outcome:
         if not options.dry_run:
             store = stack.enter_context(closing(Store(options.out)))
         executor = stack.enter_context(closing(_executor(options)))
-        checks.check_device(executor, options.device)
+        preflight.check_device(executor, options.device)
         trainable = {name: with_stand_in_features(dataset) for name, dataset in loaded.items()}
         cells = _cells(suite, trainable, store, executor, options)
         published = published_results() if suite.candidate else {}
@@ -85,7 +85,7 @@ def run_suite(suite: Suite, options: Options) -> Outcome:
         if options.dry_run:
             return outcome
 
-        checks.check_settings(scheduler.unfinished(), executor, options.device)
+        preflight.check_settings(scheduler.unfinished(), executor, options.device)
         measuring = Measuring(loaded, store, published)
 
         def record() -> None:
@@ -118,7 +118,7 @@ def _load(suite: Suite) -> tuple[dict[str, Dataset], dict[str, str]]:
             unavailable[listed.name] = str(error)
             continue
         runs = run_count(suite, dataset)
-        checks.check_trainable(listed.name, dataset, runs)
+        preflight.check_trainable(listed.name, dataset, runs)
         own = listed.path or isinstance(listed.source, Dataset)
         for line in (*(dataset.notes if own else ()), *dataset.warnings):
             say(f"{listed.name}: {line}")
@@ -148,7 +148,7 @@ def _cells(
 ) -> list[Cell]:
     limit, models = executor.memory(), []
     for model in suite.models:
-        found = checks.identify(model, store, executor, options.device, not options.dry_run)
+        found = preflight.identify(model, store, executor, options.device, not options.dry_run)
         models.append((model, *found))
         if warning := getattr(model.model, "warning", ""):
             say(warning)

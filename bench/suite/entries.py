@@ -10,7 +10,7 @@ from typing import Any
 from bench import data
 from bench.data import Columns, Dataset
 from bench.errors import InputError, unknown
-from bench.plugins import user_model as user
+from bench.plugins import user_model
 from bench.models.builtin import MODELS, Builtin
 from bench.suite.suite_file import ModelEntry, PathEntry, validated
 
@@ -39,7 +39,7 @@ class ListedDataset:
 @dataclass(frozen=True)
 class ListedModel:
     name: str
-    model: Builtin | user.UserModel
+    model: Builtin | user_model.UserModel
     settings: dict[str, Any] = field(default_factory=dict)
     # Its name under [settings], where that is not `name`.
     table: str = ""
@@ -111,7 +111,7 @@ def listed_model(entry: Any, base: Path) -> ListedModel:
         for builtin in MODELS.values():
             if entry.__module__ == f"bench.models.{builtin.name}":
                 return ListedModel(builtin.name, builtin)
-        return ListedModel(entry.__name__, user.from_class(entry))
+        return ListedModel(entry.__name__, user_model.from_class(entry))
     if not isinstance(entry, str):
         raise InputError(
             f"A model is a name, FILE.py:Class, or a class, not a {type(entry).__name__} object. "
@@ -122,5 +122,5 @@ def listed_model(entry: Any, base: Path) -> ListedModel:
         return ListedModel(spec, MODELS[spec])
     if ".py" not in spec and ":" not in spec:
         raise InputError(f"{unknown('model', spec, MODELS)} Or give FILE.py:Class.")
-    model = user.from_file(spec, base)
+    model = user_model.from_file(spec, base)
     return ListedModel(model.name, model)

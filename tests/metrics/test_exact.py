@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.errors import InputError
-from bench.metrics import METRICS, arrays, compute, graph, local_homophily, per_node, two_hop
+from bench.metrics import prepared
+from bench.metrics import METRICS, arrays, compute, local_homophily, per_node, two_hop
 from bench.metrics.features import _feature_dependence, spectral_radius
 from tests.metrics import slow
 from tests.metrics.slow import make, random_parts
@@ -37,7 +38,7 @@ def test_tri_hom_clips_at_the_spectral_radius():
     smoothed = slow.averaging(slow.dense_parts(make(edges, labels, features))[0]) @ features
     dataset = make(edges, labels, smoothed)
     limit = 1 / np.linalg.eigvalsh(dataset.adjacency.toarray())[-1]
-    assert _feature_dependence(graph.Graph(dataset)) == pytest.approx(limit)
+    assert _feature_dependence(prepared.Graph(dataset)) == pytest.approx(limit)
     assert numbers(dataset) == pytest.approx(slow.exact_metrics(dataset), abs=1e-9)
 
 
@@ -132,7 +133,7 @@ def test_an_undefined_value_says_why(monkeypatch):
     dataset = make(*random_parts(0, kind="signed"))
     assert "negative" in compute(dataset, ["similarity_x"])["similarity_x"].reason
     assert "no split" in compute(replace(dataset, splits=()), ["probe_gain"])["probe_gain"].reason
-    monkeypatch.setattr(graph, "MAX_CLASSES", 2)
+    monkeypatch.setattr(prepared, "MAX_CLASSES", 2)
     assert "more than 2 classes" in compute(dataset, ["h_adj"])["h_adj"].reason
 
 

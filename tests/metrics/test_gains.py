@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from bench.data.dataset import Split
 from bench.data.splits import random_stream
 from bench.metrics import advise, arrays, classifiers, compute, probe
-from bench.metrics.graph import Graph
+from bench.metrics.prepared import Graph
 from tests.metrics import slow
 from tests.metrics.slow import make, random_parts
 

@@ -10,5 +10,5 @@ def drawn(monkeypatch):
         plots.append(plot)
         return [stamp.encode()] * 2
 
-    monkeypatch.setattr("bench.report.drawing.render", render)
+    monkeypatch.setattr("bench.report.figures.drawing.render", render)
     return plots

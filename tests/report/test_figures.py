@@ -10,8 +10,8 @@ from PIL import Image
 
 from bench.analysis.correlation import correlations
 from bench.analysis.scores import leaderboard
-from bench.report import plots
-from bench.report.figures import figures
+from bench.report.figures import plots
+from bench.report.figures.selection import figures
 from tests import simulated
 
 SWEEP = [f"csbm:homophily={h / 4}" for h in range(5)]
@@ -66,7 +66,7 @@ def test_files_repeat_byte_for_byte_whatever_the_users_matplotlib_settings(tmp_p
     (tmp_path / "figures").mkdir()
     for name, content in first.items():
         (tmp_path / name).write_bytes(content)
-    monkeypatch.setattr("bench.report.drawing.render", None)
+    monkeypatch.setattr("bench.report.figures.drawing.render", None)
     assert figure.files(tmp_path) == first
 
 

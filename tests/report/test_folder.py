@@ -147,7 +147,7 @@ def test_generated_graphs_get_their_own_file_beside_real_ones(tmp_path):
 
 def test_reports_need_no_torch():
     code = (
-        "import sys, bench.report.publish, bench.report.drawing, bench.cli.tables;"
+        "import sys, bench.report.publish, bench.report.figures.drawing, bench.cli.tables;"
         "sys.exit('torch' in sys.modules or 'dgl' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import bench.data
-from bench.data.formats import npz as user
+from bench.data.formats import npz
 from bench.data.own.columns import Columns
 from bench.errors import InputError
 from tests.userdata.samples import content, edge_set, said
@@ -65,6 +65,6 @@ def test_refusals(archive, arrays, message):
 
 
 def test_size_limit(archive, monkeypatch):
-    monkeypatch.setattr(user, "MAX_ARCHIVE_BYTES", 1000)
+    monkeypatch.setattr(npz, "MAX_ARCHIVE_BYTES", 1000)
     with pytest.raises(InputError, match="the limit is"):
         archive(node_features=np.ones((3, 100)))

@@ -6,8 +6,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from bench.data.own import feature_encoding as features
-from bench.data import table as tables
+from bench.data.own import feature_encoding
+from bench.data.formats import delimited
 from bench.data.own.columns import Columns
 from bench.data.own.in_memory import from_graph
 from bench.data.structural import with_stand_in_features
@@ -74,7 +74,7 @@ def test_size_limits(read, monkeypatch, module, limit, message):
 
 
 def test_the_size_limit_counts_unpacked_text(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_BYTES", 1000)
+    monkeypatch.setattr(delimited, "MAX_BYTES", 1000)
     (tmp_path / "nodes.csv").write_bytes(NODES.encode())
     (tmp_path / "edges.csv.gz").write_bytes(gzip.compress((EDGES + "a,b\n" * 5000).encode()))
     with pytest.raises(InputError, match=r"edges\.csv\.gz holds more"):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import bench.data
-from bench.data.formats import table_folder as folder
+from bench.data.formats import table_folder
 from bench.data.own.columns import Columns
 from bench.data.formats.npz import read_path
 from bench.errors import InputError
@@ -41,7 +41,7 @@ def test_an_unknown_end_is_named_with_its_file_and_line(read):
 
 def test_ids_with_one_hash_stay_apart(read, monkeypatch):
     clean = content(read(NODES, EDGES))
-    monkeypatch.setattr(folder, "hash", lambda text: ord(text) // 2, raising=False)
+    monkeypatch.setattr(table_folder, "hash", lambda text: ord(text) // 2, raising=False)
     assert content(read(NODES, EDGES)) == clean
 
 

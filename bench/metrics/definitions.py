@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bench.data.dataset import Dataset
 from bench.errors import unknown
 from bench.metrics import aggregation, classifiers, features, labels, probe, two_hop
-from bench.metrics.graph import Graph
+from bench.metrics.prepared import Graph
 from bench.metrics.value import Undefined, Value
 
 

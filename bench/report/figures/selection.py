@@ -12,8 +12,8 @@ from bench.analysis.correlation import Correlations, metric_values
 from bench.analysis.results import Results
 from bench.analysis.scores import BASELINE, finished
 from bench.analysis.significance import LEVEL
-from bench.report.graph_tables import TARGET_NAMES, focus
-from bench.report.text import one_line
+from bench.report.tables.graph_tables import TARGET_NAMES, focus
+from bench.report.escaping import one_line
 
 NAMES = ["gain", "sweep", "depth", "gates"] + [
     f"{name}-{kind}" for name in ("correlations", "predictors") for kind in ("real", "generated")
@@ -40,7 +40,7 @@ class Figure:
         paths = [f"figures/{self.name}.{extension}" for extension in FORMATS]
         contents = [(folder / path).read_bytes() for path in paths if (folder / path).is_file()]
         if sum(stamp.encode() in content for content in contents) < len(paths):
-            from bench.report.drawing import render  # matplotlib is slow to import
+            from bench.report.figures.drawing import render  # matplotlib is slow to import
 
             data = self.data.map(lambda cell: one_line(cell) if isinstance(cell, str) else cell)
             contents = render(self.plot, data, self.labels, stamp)

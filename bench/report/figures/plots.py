@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
-from bench.report.table import number
+from bench.report.tables.table import number
 
 WIDTH = 7.2  # inches: two columns of a paper
 LETTER = 0.065  # inches that a letter takes

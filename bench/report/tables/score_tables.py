@@ -10,7 +10,7 @@ from bench.analysis.results import Results
 from bench.analysis.scores import AGGREGATOR, BASELINE, aggregation_verdicts
 from bench.analysis.significance import LEVEL
 from bench.report import captions
-from bench.report.table import MISSING, Best, Table, count, number, p_value
+from bench.report.tables.table import MISSING, Best, Table, count, number, p_value
 
 TIED = "†"
 

@@ -7,7 +7,7 @@ from bench.analysis.results import Results
 from bench.analysis.scores import AGGREGATOR, BASELINE
 from bench.analysis.significance import LEVEL
 from bench.report.captions import SCORE_NAMES, sentences
-from bench.report.table import MISSING, Best, Table, number, p_value
+from bench.report.tables.table import MISSING, Best, Table, number, p_value
 
 TARGET_NAMES = {"gain": f"gain over {BASELINE}", "score": "test score"}
 
