@@ -8,9 +8,9 @@ from bench.analysis import results as columns
 from bench.analysis.results import Results
 from bench.report.folder import write_report
 from bench.report.publish import publish
-from bench.suite import chosen
 from bench.store import manifest as manifests
 from bench.store.records import Json
+from bench.suite import chosen
 
 
 def results_of(manifest: Json) -> Results:

@@ -11,7 +11,7 @@ from bench.data import load
 from bench.errors import DataUnavailable
 from bench.models.builtin import MODELS
 from bench.training.loop import Trainer
-from bench.training.protocol import Protocol
+from bench.training.regime import Regime
 from benchmarks import plain
 
 SPARSE = ("texas", "cora", "chameleon-filtered", "actor")
@@ -39,7 +39,7 @@ def ours(name, **settings):
     def build(dataset):
         model = MODELS[name]
         filled = model.description.defaults | settings
-        trainer = Trainer(model.load(), dataset, dataset.splits[0], filled, 0, Protocol())
+        trainer = Trainer(model.load(), dataset, dataset.splits[0], filled, 0, Regime())
         return lambda: trainer.score(trainer.epoch(), trainer.val_labels)
 
     return build

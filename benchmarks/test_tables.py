@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bench.data.own.columns import Columns
 from bench.data.formats.npz import read_path
+from bench.data.own.columns import Columns
 
 NODES, EDGES = 1_000_000, 10_000_000
 TARGET_SECONDS = 60

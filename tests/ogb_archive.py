@@ -10,8 +10,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from bench.data import REGISTRY
-from bench.data.registry.download import File
 from bench.data.formats.ogb_archive import Release, read_ogb_archive
+from bench.data.registry.download import File
 
 ARXIV_SIZE = {"nodes": 169_343, "edges": 1_166_243, "features": 128, "classes": 40}
 

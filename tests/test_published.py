@@ -12,9 +12,9 @@ from bench.metrics import METRICS
 from bench.models.builtin import MODELS
 from bench.outputs import publish_manifest
 from bench.runner.session import Options, run_suite
-from bench.suite.loading import load_suite
 from bench.shipped import shipped_folder
 from bench.store.published import published_manifest
+from bench.suite.loading import load_suite
 from tests.runner.projects import Project
 
 SUITES = "correlation", "heterophily", "low-label", "planetoid", "synthetic", "webkb-strict"

@@ -9,13 +9,13 @@ import torch
 
 from bench.data.structural import with_stand_in_features
 from bench.errors import InputError
+from bench.plugins.tryout import check_device, describe_class
 from bench.runner.preflight import check_trainable
 from bench.suite.entries import listed_datasets, listed_model
 from bench.suite.settings import checked_settings
 from bench.suite.suite_file import Training, validated
 from bench.training.loop import Trainer
-from bench.training.protocol import Protocol
-from bench.plugins.tryout import check_device, describe_class
+from bench.training.regime import Regime
 
 
 class Trained:
@@ -56,8 +56,8 @@ def train(
     split: int = 0,
     seed: int | None = None,
     settings: dict[str, Any] | None = None,
-    epochs: int = Protocol.epochs,
-    patience: int = Protocol.patience,
+    epochs: int = Regime.epochs,
+    patience: int = Regime.patience,
     device: str = "cpu",
 ) -> Trained:
     """Train on the whole graph with the loop that suites use, and store nothing.
@@ -80,7 +80,7 @@ def train(
             loaded.splits[split],
             description.defaults | own,
             split if seed is None else seed,
-            Protocol(epochs, patience),
+            Regime(epochs, patience),
             device,
         )
         return Trained(trainer, loaded.splits[split].test)

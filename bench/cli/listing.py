@@ -53,9 +53,9 @@ def metrics() -> Items:
 
 
 def suites() -> Items:
+    from bench.store.published import published_suites
     from bench.suite.loading import load_suite
     from bench.suite.suite_file import builtin_suites
-    from bench.store.published import published_suites
 
     for name in builtin_suites():
         suite = load_suite(name)

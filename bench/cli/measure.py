@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from bench.data import check, load
-from bench.data.own.columns import Columns
 from bench.data.dataset import Dataset
+from bench.data.own.columns import Columns
 from bench.errors import DataUnavailable
 from bench.metrics import METRICS, Value, advise, checked_keys, compute
 from bench.metrics import per_node as node_columns

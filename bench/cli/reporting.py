@@ -6,11 +6,11 @@ from pathlib import Path
 from bench.cli.tables import print_comparison, print_leaderboard
 from bench.outputs import publish_manifest, write_folder
 from bench.runner.progress import say
-from bench.suite.loading import suite_name
 from bench.store.database import Store
 from bench.store.manifest import stored_manifest
 from bench.store.published import published_manifest
 from bench.store.records import Json
+from bench.suite.loading import suite_name
 
 MAIN_PUBLISHED_SUITE = "heterophily"
 

@@ -9,9 +9,9 @@ from bench.analysis.comparison import compare
 from bench.analysis.results import Results
 from bench.analysis.scores import leaderboard
 from bench.report import captions
+from bench.report.escaping import one_line
 from bench.report.tables.score_tables import comparison_tables, main_table
 from bench.report.tables.table import Best, Table
-from bench.report.escaping import one_line
 
 _ASCII = str.maketrans({"±": "+/-", "†": "~", "–": "-", "…": "..."})
 _RULE = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)

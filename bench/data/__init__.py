@@ -5,11 +5,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from bench.data.own.columns import Columns
 from bench.data.dataset import Dataset
-from bench.data.registry.download import File, obtain
 from bench.data.generated.generators import GENERATORS, generate, parse
+from bench.data.own.columns import Columns
 from bench.data.registry.catalog import REFUSED, REGISTRY, Entry
+from bench.data.registry.download import File, obtain
 from bench.data.splits import low_label_size, low_label_splits
 from bench.errors import InputError, unknown
 

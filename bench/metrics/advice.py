@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from bench.data.dataset import UNLABELLED, Dataset, Score
-from bench.metrics.measurement import as_dataset
 from bench.metrics.definitions import compute
+from bench.metrics.measurement import as_dataset
 from bench.metrics.value import Value
 
 Verdict = Literal["helps", "hurts", "unclear"]

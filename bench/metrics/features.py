@@ -5,8 +5,8 @@ import scipy.sparse as sp
 from scipy.linalg import eigvalsh_tridiagonal
 
 from bench.metrics.arrays import Matrix, dense, inverse, row_dots, scale_columns
-from bench.metrics.prepared import Graph, shared
 from bench.metrics.labels import h_edge, h_struct
+from bench.metrics.prepared import Graph, shared
 from bench.metrics.value import need
 
 # Only long chains and grids use them all, and ρ is then good to about six digits.

@@ -10,10 +10,10 @@ import numpy as np
 from bench.data import Dataset, load
 from bench.errors import InputError
 from bench.metrics.arrays import dense
-from bench.metrics.features import centre_similarity, neighbour_products
-from bench.metrics.prepared import Graph
-from bench.metrics.nodes import per_node
 from bench.metrics.definitions import checked_keys, compute
+from bench.metrics.features import centre_similarity, neighbour_products
+from bench.metrics.nodes import per_node
+from bench.metrics.prepared import Graph
 from bench.metrics.value import Undefined, Value
 
 # 800 MB of float64.

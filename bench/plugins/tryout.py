@@ -17,7 +17,7 @@ from bench.models.description import Description, describe
 from bench.plugins.local_code import is_local
 from bench.training.construction import arguments_of
 from bench.training.loop import Trainer
-from bench.training.protocol import Protocol
+from bench.training.regime import Regime
 
 NODES, FEATURES = 31, 40
 _CLASS_COUNTS = ("num_classes", "n_classes", "nclass")
@@ -50,7 +50,7 @@ def try_out(model_class: type[nn.Module], settings: Mapping[str, Any], device: s
     where = _line_of(model_class.forward)
     for sparse, classes in (False, 3), (True, 4):
         dataset = _tiny_dataset(sparse, classes)
-        trainer = Trainer(model_class, dataset, dataset.splits[0], settings, 0, Protocol(), device)
+        trainer = Trainer(model_class, dataset, dataset.splits[0], settings, 0, Regime(), device)
         (batch,) = trainer.inputs.batches(torch.arange(NODES))
         try:
             inspect.signature(trainer.model.forward).bind(batch.graph, batch.x)

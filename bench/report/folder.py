@@ -10,11 +10,11 @@ from bench.analysis import correlation
 from bench.analysis.comparison import compare
 from bench.analysis.results import Results
 from bench.analysis.scores import leaderboard
-from bench.report.figures import selection
 from bench.report import latex, markdown
+from bench.report.escaping import csv_text
+from bench.report.figures import selection
 from bench.report.files import replace
 from bench.report.tables.score_tables import main_table
-from bench.report.escaping import csv_text
 
 RUN_COLUMNS = [
     *("dataset", "model", "split", "seed", "score", "val", "test"),

@@ -1,7 +1,7 @@
 """leaderboard.tex."""
 
-from bench.report.tables.table import Best, Table
 from bench.report.escaping import latex
+from bench.report.tables.table import Best, Table
 
 # \thetable exists only once a class is loaded, which tells the two uses apart.
 _TEMPLATE = r"""%% Compile this file alone, or \input it where booktabs and graphicx are loaded.

@@ -9,12 +9,11 @@ from bench.analysis.comparison import Comparison
 from bench.analysis.correlation import MIN_GRAPHS, Correlations
 from bench.analysis.ranks import standings
 from bench.analysis.results import Results
-from bench.report.tables import graph_tables
-from bench.report.tables import score_tables
 from bench.report import captions
-from bench.report.figures.selection import Figure
-from bench.report.tables.table import Best, Table
 from bench.report.escaping import markdown
+from bench.report.figures.selection import Figure
+from bench.report.tables import graph_tables, score_tables
+from bench.report.tables.table import Best, Table
 
 WIDTH = 120  # about the characters that GitHub shows without scrolling sideways
 

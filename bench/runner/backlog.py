@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass, field
 
 from bench.plugins.user_model import UserModel
 from bench.runner.cell import Cell, Steps
+from bench.store.database import Store
+from bench.store.records import Json, Run
 from bench.workers.executors import Executor
 from bench.workers.jobs import Job
 from bench.workers.slots import Call, Reply
-from bench.store.database import Store
-from bench.store.records import Json, Run
 
 
 @dataclass(eq=False)
@@ -21,7 +21,7 @@ class _Waiting:
     jobs: list[Job] = field(default_factory=list)
 
 
-class Scheduler:
+class Backlog:
     """On construction, every cell goes as far as stored runs take it. `finish` trains the rest."""
 
     def __init__(self, cells: list[Cell], store: Store, published: dict[str, Json]) -> None:

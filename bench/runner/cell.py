@@ -9,15 +9,15 @@ from bench.data.dataset import Dataset, is_bag_of_words
 from bench.errors import InputError
 from bench.models.builtin import Builtin
 from bench.models.description import Description
-from bench.workers import memory
+from bench.store.records import Run, key_of
 from bench.suite.entries import ListedDataset, ListedModel
+from bench.suite.loading import Suite
+from bench.suite.settings import Choice, combined, like_default, own_settings, tuned_settings
+from bench.training.regime import TRAINING_REVISION, Regime, Sampling
+from bench.training.search import POOLED_SPLITS, Settings, search
+from bench.workers import memory
 from bench.workers.executors import shared_name
 from bench.workers.jobs import Job
-from bench.suite.settings import Choice, combined, like_default, own_settings, tuned_settings
-from bench.suite.loading import Suite
-from bench.store.records import Run, key_of
-from bench.training.protocol import TRAINING_REVISION, Protocol, Sampling
-from bench.training.search import POOLED_SPLITS, Settings, search
 
 # Yields jobs, and is sent their runs.
 Steps = Generator[list[Job], list[Run], None]
@@ -99,7 +99,7 @@ class Cell:
         if self._unscaled:
             settings["normalize"] = "none"
         training, model = self.suite.file.training, self.model.model
-        protocol = Protocol(training.epochs, training.patience, self._sampling(settings))
+        regime = Regime(training.epochs, training.patience, self._sampling(settings))
         split, seed = index % len(self._split_keys), self.suite.file.seed + index
         key = key_of(
             dataset=self.dataset.fingerprint,
@@ -107,13 +107,11 @@ class Cell:
             model=self.identity,
             settings=settings,
             seed=seed,
-            protocol=asdict(protocol),
+            protocol=asdict(regime),
             revision=TRAINING_REVISION,
         )
         shared = model if isinstance(model, Builtin) else model.identity
-        return Job(
-            key, self._shared_name, shared, settings, split, seed, protocol, gates=index == 0
-        )
+        return Job(key, self._shared_name, shared, settings, split, seed, regime, gates=index == 0)
 
     def bytes_needed(self, settings: Settings, sampling: Sampling | None) -> int:
         sparse = self.description.sparse_features
@@ -130,10 +128,10 @@ class Cell:
 
     def refusal(self, job: Job) -> str:
         """Why this job can't be run here, or nothing."""
-        needed = self.bytes_needed(job.settings, job.protocol.sampling)
+        needed = self.bytes_needed(job.settings, job.regime.sampling)
         if needed <= self.memory_limit:
             return ""
-        if job.protocol.sampling:
+        if job.regime.sampling:
             way_out = "Lower its width, or `batch_size` or `fanouts` under [training]."
         elif self.description.full_batch:
             way_out = "The model rules out sampled training, so use a larger machine."

@@ -2,12 +2,12 @@
 
 from bench.data.dataset import Dataset
 from bench.metrics import METRICS
-from bench.workers import memory
-from bench.workers.executors import Executor, shared_name
 from bench.runner.progress import say
-from bench.workers.slots import Call
 from bench.store.database import Store
 from bench.store.records import Json, key_of
+from bench.workers import memory
+from bench.workers.executors import Executor, shared_name
+from bench.workers.slots import Call
 
 
 def metric_key(dataset: Dataset, metric: str) -> str:

@@ -11,11 +11,11 @@ from bench.errors import InputError
 from bench.models.builtin import Builtin
 from bench.models.description import Description
 from bench.runner.cell import Cell
+from bench.store.database import Store
+from bench.store.records import Json, key_of
 from bench.suite.entries import ListedModel
 from bench.workers.executors import Executor
 from bench.workers.slots import Call
-from bench.store.database import Store
-from bench.store.records import Json, key_of
 
 TRYOUT_SECONDS = 60
 

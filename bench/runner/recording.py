@@ -5,12 +5,12 @@ from dataclasses import asdict
 
 from bench.data.dataset import Dataset
 from bench.metrics import METRICS
+from bench.runner.backlog import Backlog
 from bench.runner.cell import Cell, run_count
 from bench.runner.measuring import Measuring
-from bench.runner.backlog import Scheduler
-from bench.suite.loading import Suite
 from bench.store.manifest import FORMAT
 from bench.store.records import Json
+from bench.suite.loading import Suite
 
 
 def build_manifest(
@@ -18,7 +18,7 @@ def build_manifest(
     datasets: dict[str, Dataset],
     unavailable: dict[str, str],
     cells: list[Cell],
-    scheduler: Scheduler,
+    backlog: Backlog,
     measuring: Measuring,
 ) -> Json:
     models = {cell.model.name: cell for cell in cells}
@@ -45,7 +45,7 @@ def build_manifest(
             {"model": name, "base": cell.model.model.name, "identity": cell.identity}
             for name, cell in models.items()
         ],
-        "cells": [entry for cell in cells for entry in _cell(cell, scheduler)],
+        "cells": [entry for cell in cells for entry in _cell(cell, backlog)],
         "metrics": measuring.entries,
     }
 
@@ -70,7 +70,7 @@ def _dataset(name: str, dataset: Dataset, suite: Suite) -> Json:
     }
 
 
-def _cell(cell: Cell, scheduler: Scheduler) -> list[Json]:
+def _cell(cell: Cell, backlog: Backlog) -> list[Json]:
     """One entry for each distinct setting among the cell's runs."""
     entries: dict[str, Json] = {}
     for index, (job, trials) in sorted(cell.reported.items()):
@@ -79,10 +79,10 @@ def _cell(cell: Cell, scheduler: Scheduler) -> list[Json]:
             "model": cell.model.name,
             "settings": job.settings,
             "trials": trials,
-            "sampled": job.protocol.sampling is not None,
+            "sampled": job.regime.sampling is not None,
         }
         run: Json = {"split": index, "seed": job.seed, "key": job.key}
-        if job.key in scheduler.borrowed:
-            run |= {"published": True, "result": asdict(scheduler.runs[job.key])}
+        if job.key in backlog.borrowed:
+            run |= {"published": True, "result": asdict(backlog.runs[job.key])}
         entries.setdefault(repr(shared), {**shared, "runs": []})["runs"].append(run)
     return list(entries.values())

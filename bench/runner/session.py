@@ -10,18 +10,18 @@ from bench.data.dataset import Dataset
 from bench.data.structural import with_stand_in_features
 from bench.errors import DataUnavailable, InputError
 from bench.runner import preflight
-from bench.workers import memory
+from bench.runner.backlog import Backlog
 from bench.runner.cell import Cell, run_count
-from bench.workers.executors import Executor
-from bench.runner.recording import build_manifest
 from bench.runner.measuring import Measuring
 from bench.runner.progress import RunProgress, say
-from bench.runner.backlog import Scheduler
-from bench.suite.loading import Suite
+from bench.runner.recording import build_manifest
 from bench.store.database import Store
 from bench.store.manifest import stored_manifest
 from bench.store.published import published_results
 from bench.store.records import Json, Run
+from bench.suite.loading import Suite
+from bench.workers import memory
+from bench.workers.executors import Executor
 
 MAX_JOBS = 1024
 
@@ -71,39 +71,39 @@ def run_suite(suite: Suite, options: Options) -> Outcome:
         trainable = {name: with_stand_in_features(dataset) for name, dataset in loaded.items()}
         cells = _cells(suite, trainable, store, executor, options)
         published = published_results() if suite.candidate else {}
-        scheduler = Scheduler(cells, store, published)
+        backlog = Backlog(cells, store, published)
         if suite.against:  # other baselines are listed only where they cost nothing
-            spare = {c.model.name for c in scheduler.unfinished()} - {
+            spare = {c.model.name for c in backlog.unfinished()} - {
                 suite.candidate,
                 suite.against,
             }
             cells = [cell for cell in cells if cell.model.name not in spare]
-            scheduler = Scheduler(cells, store, published)
-        borrowed = len(scheduler.borrowed)
-        tally = Tally(len(scheduler.runs) - borrowed, borrowed, scheduler.remaining())
+            backlog = Backlog(cells, store, published)
+        borrowed = len(backlog.borrowed)
+        tally = Tally(len(backlog.runs) - borrowed, borrowed, backlog.remaining())
         outcome = Outcome(tally, problems=list(unavailable.values()))
         if options.dry_run:
             return outcome
 
-        preflight.check_settings(scheduler.unfinished(), executor, options.device)
+        preflight.check_settings(backlog.unfinished(), executor, options.device)
         measuring = Measuring(loaded, store, published)
 
         def record() -> None:
-            manifest = build_manifest(suite, trainable, unavailable, cells, scheduler, measuring)
+            manifest = build_manifest(suite, trainable, unavailable, cells, backlog, measuring)
             store.put("suites", suite.name, manifest)
 
         say(tally.sentence(suite))
-        _fit_workers(executor, scheduler.unfinished(), measuring)
+        _fit_workers(executor, backlog.unfinished(), measuring)
         record()  # so that `bench report` can show an unfinished suite
         outcome.problems += measuring.finish(executor)
         with RunProgress(tally.remaining) as progress:
-            scheduler.finish(
+            backlog.finish(
                 executor,
                 options.device,
-                lambda cell, run: progress.update(_place(cell), run, scheduler.remaining()),
+                lambda cell, run: progress.update(_place(cell), run, backlog.remaining()),
             )
         record()
-        outcome.problems += [_problem(cell, runs) for cell, runs in scheduler.problems.items()]
+        outcome.problems += [_problem(cell, runs) for cell, runs in backlog.problems.items()]
         outcome.manifest = stored_manifest(store, suite.name)
         return outcome
 
@@ -162,7 +162,7 @@ def _cells(
 
 def _fit_workers(executor: Executor, cells: list[Cell], measuring: Measuring) -> None:
     jobs = [(cell, cell.job(0, cell.choices[0].settings)) for cell in cells]
-    needs = [c.bytes_needed(j.settings, j.protocol.sampling) for c, j in jobs if not c.refusal(j)]
+    needs = [c.bytes_needed(j.settings, j.regime.sampling) for c, j in jobs if not c.refusal(j)]
     largest = max([measuring.bytes_needed(), *needs])
     if largest and executor.limit_workers(max(memory.free_memory() // largest, 1)):
         say(

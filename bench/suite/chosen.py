@@ -7,9 +7,9 @@ from typing import Any
 import tomli_w
 
 from bench.errors import InputError
+from bench.store.records import Json
 from bench.suite.settings import SEARCHED, UNSET
 from bench.suite.suite_file import FORMAT, read_suite_file
-from bench.store.records import Json
 
 FILE_NAME = "settings.toml"
 

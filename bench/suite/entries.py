@@ -10,8 +10,8 @@ from typing import Any
 from bench import data
 from bench.data import Columns, Dataset
 from bench.errors import InputError, unknown
-from bench.plugins import user_model
 from bench.models.builtin import MODELS, Builtin
+from bench.plugins import user_model
 from bench.suite.suite_file import ModelEntry, PathEntry, validated
 
 MAX_SWEEP = 2_000

@@ -17,7 +17,7 @@ from bench.nn.gate import Gates
 from bench.training.adam import Adam
 from bench.training.construction import arguments_of, build_model
 from bench.training.inputs import WholeGraph, normalized
-from bench.training.protocol import Protocol
+from bench.training.regime import Regime
 from bench.training.sampling import Subgraphs
 from bench.training.scoring import SCORES, cross_entropy
 
@@ -46,20 +46,20 @@ class Trainer:
         split: Split,
         settings: Mapping[str, Any],
         seed: int,
-        protocol: Protocol,
+        regime: Regime,
         device: str = "cpu",
     ) -> None:
         assert dataset.features is not None
         _seed_everything(seed)
-        self.protocol, self.score = protocol, SCORES[dataset.score]
+        self.regime, self.score = regime, SCORES[dataset.score]
         self.model = build_model(model_class, dataset, settings).to(device)
         scaling = "none" if "normalize" in arguments_of(model_class) else settings["normalize"]
         features = normalized(dataset.features, scaling)
         self.inputs: WholeGraph | Subgraphs
-        if protocol.sampling is None:
+        if regime.sampling is None:
             self.inputs = WholeGraph(dataset, features, self.model, device)
         else:
-            self.inputs = Subgraphs(dataset, features, self.model, device, protocol.sampling)
+            self.inputs = Subgraphs(dataset, features, self.model, device, regime.sampling)
         self.labels = torch.tensor(dataset.labels, device=device)
         self.train_nodes = torch.tensor(split.train)
         self.val_nodes = self.inputs.validation_nodes(torch.tensor(split.val))
@@ -71,7 +71,7 @@ class Trainer:
         state = [*self.model.parameters(), *self.model.buffers()]
         best, best_epoch, best_state = (-math.inf, -math.inf), 0, state
         start = time.perf_counter()
-        for epoch in range(1, self.protocol.epochs + 1):
+        for epoch in range(1, self.regime.epochs + 1):
             logits = self.epoch()
             if not logits.sum().isfinite():
                 raise Diverged(epoch)
@@ -81,7 +81,7 @@ class Trainer:
                 if merit > best:
                     state = [*self.model.parameters(), *self.model.buffers()]
                     best, best_epoch, best_state = merit, epoch, [t.detach().clone() for t in state]
-            if epoch - best_epoch >= self.protocol.patience:
+            if epoch - best_epoch >= self.regime.patience:
                 break
         seconds = time.perf_counter() - start
         with torch.no_grad():

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from bench.data.build import simple_adjacency
 from bench.data.dataset import Dataset, Features
 from bench.training.inputs import Batch, model_features, model_graph
-from bench.training.protocol import Sampling
+from bench.training.regime import Sampling
 
 
 class Subgraphs:

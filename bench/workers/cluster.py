@@ -14,9 +14,9 @@ from typing import Any
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 from bench.errors import BenchError, InputError
+from bench.version import __version__
 from bench.workers.executors import Executor
 from bench.workers.slots import Call, Reply, Slots
-from bench.version import __version__
 
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 120

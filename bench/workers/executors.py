@@ -14,9 +14,9 @@ import psutil
 
 from bench.data.dataset import Dataset
 from bench.errors import BenchError
+from bench.store.records import key_of
 from bench.workers.memory import total_memory
 from bench.workers.slots import Call, Reply, Slots
-from bench.store.records import key_of
 
 
 class Executor:

@@ -6,9 +6,9 @@ from typing import Any
 
 from bench.metrics import compute
 from bench.models.builtin import Builtin
-from bench.workers.executors import shared
 from bench.store.records import Json
-from bench.training.protocol import Protocol
+from bench.training.regime import Regime
+from bench.workers.executors import shared
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Job:
     settings: dict[str, Any]
     split: int
     seed: int
-    protocol: Protocol
+    regime: Regime
     # Keep a sample of the gates, if the model has any.
     gates: bool
 

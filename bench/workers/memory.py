@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 
 from bench.data.dataset import Dataset
-from bench.training.protocol import Sampling
+from bench.training.regime import Sampling
 
 GB = 1 << 30
 # torch, DGL and their libraries.

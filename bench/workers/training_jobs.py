@@ -15,15 +15,15 @@ from bench.data.dataset import Dataset
 from bench.errors import InputError
 from bench.metrics import local_homophily
 from bench.models.builtin import Builtin
+from bench.plugins import tryout
 from bench.plugins.local_code import files_read, loaded_files
 from bench.plugins.user_model import UserModel
-from bench.workers.executors import shared
-from bench.workers.jobs import Job
 from bench.store.records import Json, Run
-from bench.plugins import tryout
 from bench.training.loop import Diverged, Trainer
 from bench.training.scoring import hits
 from bench.version import __version__
+from bench.workers.executors import shared
+from bench.workers.jobs import Job
 
 GATE_SAMPLE = 150
 # Each bin's name and lower end.
@@ -37,7 +37,7 @@ def train(folder: Path, job: Job, device: str) -> Run:
     split, environment = dataset.splits[job.split], _environment(device)
     try:
         with _model(folder, job.model).loaded() as model:
-            trainer = Trainer(model, dataset, split, job.settings, job.seed, job.protocol, device)
+            trainer = Trainer(model, dataset, split, job.settings, job.seed, job.regime, device)
             fit = trainer.fit()
             nodes = torch.tensor(split.test)
             logits, labels = trainer.predict(nodes), trainer.labels[nodes]

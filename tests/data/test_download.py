@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bench.data.registry import download
 from bench.data import load
+from bench.data.registry import download
 from bench.data.registry.download import File, cache_folder, obtain
 from bench.errors import DataUnavailable
 

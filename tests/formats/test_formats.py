@@ -10,9 +10,9 @@ import pytest
 from bench.errors import InputError
 from bench.outputs import write_folder
 from bench.runner.session import Options, run_suite
-from bench.suite.loading import load_suite
 from bench.store.database import Store
 from bench.store.manifest import read_manifest, stored_manifest
+from bench.suite.loading import load_suite
 
 HERE = Path(__file__).parent
 

@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.errors import InputError
-from bench.metrics import prepared
-from bench.metrics import METRICS, arrays, compute, local_homophily, per_node, two_hop
+from bench.metrics import METRICS, arrays, compute, local_homophily, per_node, prepared, two_hop
 from bench.metrics.features import _feature_dependence, spectral_radius
 from tests.metrics import slow
 from tests.metrics.slow import make, random_parts

@@ -7,9 +7,9 @@ import torch
 from bench import data
 from bench.data.build import simple_adjacency
 from bench.models.builtin import MODELS
-from bench.training.loop import Trainer
-from bench.training.protocol import TRAINING_REVISION, Protocol
 from bench.plugins.tryout import describe_class, try_out
+from bench.training.loop import Trainer
+from bench.training.regime import TRAINING_REVISION, Regime
 from tests.models.graphs import (
     CLASSES,
     assert_close,
@@ -84,7 +84,7 @@ def test_renumbering_nodes_only_reorders_the_output(name):
 def fingerprint(name):
     model, dataset = MODELS[name], data.load("csbm:nodes=60,degree=4,classes=3,features=8")
     settings = model.description.defaults
-    trainer = Trainer(model.load(), dataset, dataset.splits[0], settings, 0, Protocol())
+    trainer = Trainer(model.load(), dataset, dataset.splits[0], settings, 0, Regime())
     if name == "resgcn":
         # A bias before batch normalisation has no gradient but rounding error, which Adam scales
         # up to whole steps that differ between CPUs.

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from bench.report.escaping import csv_cell, latex
 from bench.report.folder import write_report
 from bench.report.markdown import table_text
 from bench.report.tables.table import Best, Table
-from bench.report.escaping import csv_cell, latex
 from tests.simulated import build
 
 MODELS = ["a|b", "(x)", "[1]", "*x*", r"\input{x}", "<b>&amp;$x$", "naïve 中"]

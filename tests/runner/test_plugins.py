@@ -9,10 +9,10 @@ import torch
 import bench
 from bench.errors import InputError
 from bench.plugins import user_model
+from bench.plugins.tryout import describe_class
+from bench.training.construction import build_model
 from bench.workers.executors import Executor
 from bench.workers.slots import Call
-from bench.training.construction import build_model
-from bench.plugins.tryout import describe_class
 from tests.runner.projects import GRAPH, MODEL
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "my_model.py"

@@ -12,8 +12,8 @@ import pytest
 import torch
 
 import bench
-from bench.workers import memory
 from bench.suite.suite_file import read_suite_file
+from bench.workers import memory
 from tests.runner.projects import GRAPH
 
 REPORT_WITHOUT_TORCH = """

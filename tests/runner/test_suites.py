@@ -132,10 +132,10 @@ def test_a_key_holds_what_decides_a_result_and_nothing_else(project):
 
 def test_a_large_graph_is_sampled_or_refused_with_the_reason(project):
     large = BASE.replace("karate", "csbm:nodes=100000,degree=2") + "[settings.gcn]\nhidden = 512\n"
-    assert first_job(cell_of(project, large)).protocol.sampling is None
+    assert first_job(cell_of(project, large)).regime.sampling is None
     cell = cell_of(project, large, memory=2 * GB)
     small_batches = cell_of(project, large + "[training]\nbatch_size = 64", memory=2 * GB)
-    assert first_job(cell).protocol.sampling and not small_batches.refusal(first_job(small_batches))
+    assert first_job(cell).regime.sampling and not small_batches.refusal(first_job(small_batches))
     cell = cell_of(project, large + '[training]\nsampling = "never"', memory=2 * GB)
     assert 'there is 2.0 GB. Set sampling = "auto"' in cell.refusal(first_job(cell))
     cell = cell_of(project, large.replace("gcn", "linkx"), memory=GB)

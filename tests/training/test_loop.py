@@ -18,16 +18,16 @@ from bench.models.description import TRAINING_DEFAULTS
 from bench.training.adam import Adam
 from bench.training.inputs import normalized
 from bench.training.loop import Diverged, Trainer
-from bench.training.protocol import Protocol, Sampling
+from bench.training.regime import Regime, Sampling
 from bench.training.scoring import cross_entropy, roc_auc
 
 GRAPH = "csbm:nodes=150,classes=3,homophily=0.8"
 
 
-def trainer_of(name, dataset, protocol, seed=0):
+def trainer_of(name, dataset, regime, seed=0):
     model = MODELS[name]
     settings = model.description.defaults
-    return Trainer(model.load(), dataset, dataset.splits[0], settings, seed, protocol)
+    return Trainer(model.load(), dataset, dataset.splits[0], settings, seed, regime)
 
 
 def scripted(val, test):
@@ -58,7 +58,7 @@ def test_the_test_score_is_that_of_the_best_validation_epoch():
 
 def test_training_stops_after_patience_epochs_with_no_gain():
     model, dataset = scripted(val=[0.5, 0.9, 0.7, 0.9, 0.8, 1.0], test=[0.0] * 6)
-    fit = Trainer(model, dataset, dataset.splits[0], TRAINING_DEFAULTS, 0, Protocol(6, 3)).fit()
+    fit = Trainer(model, dataset, dataset.splits[0], TRAINING_DEFAULTS, 0, Regime(6, 3)).fit()
     assert (fit.best_epoch, fit.epochs) == (2, 5)
 
 
@@ -68,23 +68,20 @@ def test_shuffled_test_labels_change_nothing_in_training(name):
     labels, test = dataset.labels.copy(), dataset.splits[0].test
     labels[test] = np.random.default_rng(0).permutation(labels[test])
     fits = [
-        trainer_of(name, d, Protocol(30, 5)).fit()
-        for d in (dataset, replace(dataset, labels=labels))
+        trainer_of(name, d, Regime(30, 5)).fit() for d in (dataset, replace(dataset, labels=labels))
     ]
     assert replace(fits[0], seconds=0) == replace(fits[1], seconds=0)
 
 
 def test_the_seed_decides_the_run():
     dataset = data.load(GRAPH)
-    same, again, other = (
-        trainer_of("gcn", dataset, Protocol(), seed).epoch() for seed in (1, 1, 2)
-    )
+    same, again, other = (trainer_of("gcn", dataset, Regime(), seed).epoch() for seed in (1, 1, 2))
     assert torch.equal(same, again) and not torch.equal(same, other)
 
 
 def test_a_model_that_blows_up_has_diverged():
     dataset = data.load(GRAPH)
-    trainer = trainer_of("mlp", dataset, Protocol())
+    trainer = trainer_of("mlp", dataset, Regime())
     trainer.optimizer.lr = 1e30
     with pytest.raises(Diverged):
         trainer.fit()
@@ -125,7 +122,7 @@ def test_only_bags_of_words_are_normalised():
 def test_a_sampled_batch_is_an_undirected_piece_of_the_graph():
     dataset = data.load(GRAPH)
     dataset = replace(dataset, features=np.arange(150, dtype=np.float32)[:, None])
-    trainer = trainer_of("sage", dataset, Protocol(sampling=Sampling((3, 2), batch_size=4)))
+    trainer = trainer_of("sage", dataset, Regime(sampling=Sampling((3, 2), batch_size=4)))
     graph, x, rows, nodes = next(trainer.inputs.training_batches(trainer.train_nodes))
     ids = x[:, 0].long()
     edges = set(zip(*(ids[end.long()].tolist() for end in graph.edges()), strict=True))
@@ -137,9 +134,9 @@ def test_a_sampled_batch_is_an_undirected_piece_of_the_graph():
 
 def test_pieces_that_hold_every_neighbour_predict_as_the_whole_graph_does():
     dataset = data.load(GRAPH)
-    pieces = trainer_of("sage", dataset, Protocol(sampling=Sampling((99, 99), batch_size=16)))
+    pieces = trainer_of("sage", dataset, Regime(sampling=Sampling((99, 99), batch_size=16)))
     nodes = torch.tensor(dataset.splits[0].test)
-    whole = trainer_of("sage", dataset, Protocol()).predict(nodes)
+    whole = trainer_of("sage", dataset, Regime()).predict(nodes)
     torch.testing.assert_close(pieces.predict(nodes), whole, atol=1e-4, rtol=1e-4)
 
 

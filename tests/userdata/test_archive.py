@@ -13,13 +13,13 @@ def archive(tmp_path):
     def archive(**arrays):
         arrays = {"edges": [[0, 1], [1, 2]], "node_labels": [0, 0, 1], **arrays}
         np.savez(tmp_path / "mine.npz", **{k: v for k, v in arrays.items() if v is not None})
-        return user.read_path(tmp_path / "mine.npz", Columns())
+        return npz.read_path(tmp_path / "mine.npz", Columns())
 
     return archive
 
 
 def test_the_published_texas_archive_is_texas(mirror):
-    dataset = user.read_path(mirror / "heterophilous-graphs/data/texas.npz", Columns())
+    dataset = npz.read_path(mirror / "heterophilous-graphs/data/texas.npz", Columns())
     assert content(dataset) == content(bench.data.load("texas"))
 
 

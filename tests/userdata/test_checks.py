@@ -6,12 +6,12 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from bench.data.own import feature_encoding
 from bench.data.formats import delimited
+from bench.data.formats.npz import read_path
+from bench.data.own import feature_encoding
 from bench.data.own.columns import Columns
 from bench.data.own.in_memory import from_graph
 from bench.data.structural import with_stand_in_features
-from bench.data.formats.npz import read_path
 from bench.errors import InputError
 from tests.userdata.samples import EDGES, NODES, table
 
@@ -62,9 +62,9 @@ def test_limits_are_refused_before_the_edges_are_read(read, name, count, message
 @pytest.mark.parametrize(
     ("module", "limit", "message"),
     [
-        (tables, "MAX_BYTES", "GB of text"),
-        (tables, "MAX_COLUMNS", "has 4 columns"),
-        (features, "MAX_ONE_HOT_CELLS", "One-hot encoding would"),
+        (delimited, "MAX_BYTES", "GB of text"),
+        (delimited, "MAX_COLUMNS", "has 4 columns"),
+        (feature_encoding, "MAX_ONE_HOT_CELLS", "One-hot encoding would"),
     ],
 )
 def test_size_limits(read, monkeypatch, module, limit, message):

@@ -7,12 +7,12 @@ from tokenize import TokenError
 
 import numpy as np
 
+from bench.data.dataset import Dataset
+from bench.data.formats.table_folder import read_folder
 from bench.data.own.assemble import assemble, splits_of
 from bench.data.own.columns import Columns
-from bench.data.dataset import Dataset
 from bench.data.own.edge_arrays import edge_ends
 from bench.data.own.feature_encoding import Encoded, encode_matrix
-from bench.data.formats.table_folder import read_folder
 from bench.data.own.label_encoding import encode_labels
 from bench.data.own.names import listed
 from bench.errors import InputError

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bench.data.own.columns import option
 from bench.data.formats.delimited import Table
+from bench.data.own.columns import option
 from bench.data.own.names import listed, quoted
 from bench.errors import InputError
 

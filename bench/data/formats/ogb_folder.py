@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bench.data.dataset import Dataset, Split
 from bench.data.own.assemble import assemble
 from bench.data.own.columns import Columns, option
-from bench.data.dataset import Dataset, Split
 from bench.data.own.feature_encoding import Encoded, encode_matrix
 from bench.data.own.label_encoding import encode_labels
 from bench.data.own.names import listed

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bench.data.dataset import UNLABELLED, Dataset, Split
+from bench.data.formats.delimited import Table, key, read_table
+from bench.data.formats.numerals import read_values
 from bench.data.own.assemble import PART_NAMES, assemble, splits_of
 from bench.data.own.columns import Columns, option
-from bench.data.dataset import UNLABELLED, Dataset, Split
 from bench.data.own.feature_encoding import encode_columns
 from bench.data.own.label_encoding import encode_labels
-from bench.data.formats.numerals import read_values
-from bench.data.formats.delimited import Table, key, read_table
 from bench.data.own.names import listed, natural_order, quoted, tidy
 from bench.errors import InputError
 

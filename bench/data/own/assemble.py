@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from bench.data.build import build_dataset
-from bench.data.own.audit import find_warnings
 from bench.data.dataset import Dataset, Split
+from bench.data.own.audit import find_warnings
 from bench.data.own.feature_encoding import Encoded
 from bench.data.own.label_encoding import Classes, choose_score
 from bench.data.splits import random_stream

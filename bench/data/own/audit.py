@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import scipy.sparse as sp
 
-from bench.data.own.columns import option
 from bench.data.dataset import UNLABELLED, Dataset
-from bench.data.splits import random_stream
+from bench.data.own.columns import option
 from bench.data.own.names import listed
+from bench.data.splits import random_stream
 
 TINY_CLASS = 10
 # A column gives labels away when it leaves at most this share of the confusion that chance would.

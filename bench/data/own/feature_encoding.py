@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from bench.data.own.columns import option
 from bench.data.dataset import SPARSE_MAX_DENSITY, SPARSE_MIN_COLUMNS, Features
+from bench.data.own.columns import option
 from bench.data.own.names import listed, natural_order, quoted
 from bench.errors import InputError
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from bench.data.own.assemble import PART_NAMES, assemble, is_mask, splits_of
 from bench.data.dataset import Dataset, Split
+from bench.data.own.assemble import PART_NAMES, assemble, is_mask, splits_of
 from bench.data.own.edge_arrays import edge_ends
 from bench.data.own.feature_encoding import Encoded, encode_columns, encode_matrix
 from bench.data.own.label_encoding import encode_labels

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bench.data.own.columns import option
 from bench.data.dataset import UNLABELLED, Dataset, Score
+from bench.data.own.columns import option
 from bench.data.own.names import listed, natural_order, quoted, tidy
 from bench.errors import InputError, unknown
 

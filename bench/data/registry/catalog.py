@@ -10,11 +10,11 @@ import numpy as np
 
 from bench.data.build import build_dataset
 from bench.data.dataset import Dataset, Score
-from bench.data.registry.download import File
 from bench.data.formats.geom_gcn import read_geom_gcn
 from bench.data.formats.heterophilous import read_heterophilous
 from bench.data.formats.ogb_archive import Release, read_ogb_archive
 from bench.data.formats.planetoid import PARTS, read_planetoid
+from bench.data.registry.download import File
 
 
 class Public(NamedTuple):

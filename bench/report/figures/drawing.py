@@ -10,8 +10,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image, PngImagePlugin
 
-from bench.report.figures import plots
 from bench.report.escaping import one_line
+from bench.report.figures import plots
 
 _STYLE = {
     "figure.dpi": 130,

@@ -12,8 +12,8 @@ from bench.analysis.correlation import Correlations, metric_values
 from bench.analysis.results import Results
 from bench.analysis.scores import BASELINE, finished
 from bench.analysis.significance import LEVEL
-from bench.report.tables.graph_tables import TARGET_NAMES, focus
 from bench.report.escaping import one_line
+from bench.report.tables.graph_tables import TARGET_NAMES, focus
 
 NAMES = ["gain", "sweep", "depth", "gates"] + [
     f"{name}-{kind}" for name in ("correlations", "predictors") for kind in ("real", "generated")

@@ -16,7 +16,7 @@ class Sampling:
 
 
 @dataclass(frozen=True)
-class Protocol:
+class Regime:
     epochs: int = 500
     # Training stops after this many epochs with no better validation score.
     patience: int = 100
