@@ -70,6 +70,6 @@ MODELS = {
         Builtin("linkx", "LINKX", revision=1),
         Builtin("appnp", "APPNP", revision=1),
         Builtin("gcnii", "GCNII", revision=1),
-        Builtin("resgcn", "ResGCN", revision=1),
+        Builtin("resgcn", "ResGCN", revision=2),
     )
 }

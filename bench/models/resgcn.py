@@ -40,12 +40,14 @@ class ResGCN(nn.Module):
             Linear(inputs, 2 * hidden, bias=False, dropout=dropout if depth else 0.0)
             for depth, (inputs, _) in enumerate(layer_widths(in_features, hidden, hidden, layers))
         )
-        self.biases = nn.Parameter(torch.zeros(layers, hidden))
+        # Batch normalisation cancels a bias, whose gradient would be nothing but rounding error.
+        self.biases = None if norm == "batch" else nn.Parameter(torch.zeros(layers, hidden))
         self.norms = nn.ModuleList(NORMS[norm](hidden) for _ in range(layers))
         self.classify = Linear(hidden, num_classes, dropout=dropout)
 
     def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
-        for layer, bias, norm in zip(self.layers, self.biases, self.norms, strict=True):
+        for depth, (layer, norm) in enumerate(zip(self.layers, self.norms, strict=True)):
             messages, skip = layer(x).chunk(2, dim=1)
-            x = norm(neighbor_symmetric(graph, messages).add_(skip).add_(bias)).relu_()
+            h = neighbor_symmetric(graph, messages).add_(skip)
+            x = norm(h if self.biases is None else h.add_(self.biases[depth])).relu_()
         return self.classify(x)

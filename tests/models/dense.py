@@ -174,7 +174,8 @@ def gcnii(m, a, x):
 
 
 def resgcn(m, a, x):
-    for layer, bias, norm in zip(m.layers, m.biases, m.norms, strict=True):
+    biases = [0] * len(m.layers) if m.biases is None else m.biases
+    for layer, bias, norm in zip(m.layers, biases, m.norms, strict=True):
         convolution, skip = layer.weight.chunk(2, 1)
         x = norm(symmetric(looped(a)) @ x @ convolution + x @ skip + bias).relu()
     return affine(m.classify, x)

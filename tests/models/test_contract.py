@@ -14,6 +14,7 @@ from tests.models.graphs import (
     CLASSES,
     assert_close,
     build,
+    gradients,
     inputs,
     random_adjacency,
     random_features,
@@ -39,7 +40,7 @@ NUMBERS = {
     "linkx@1/1": 33.264,
     "appnp@1/1": 13.117,
     "gcnii@1/1": 7.706,
-    "resgcn@1/1": 15.503,
+    "resgcn@2/1": 15.503,
 }
 
 
@@ -81,14 +82,19 @@ def test_renumbering_nodes_only_reorders_the_output(name):
     assert_close(renumbered, model(*inputs(model, adjacency, features))[order])
 
 
+@every_model
+def test_no_parameter_trains_on_rounding_error(name):
+    """Adam scales such a gradient up to whole steps, which differ between CPUs."""
+    model = build(name)
+    logits = model(*inputs(model, random_adjacency(), random_features()))
+    found = zip(model.named_parameters(), gradients(logits, model.parameters()), strict=True)
+    assert [key for (key, _), gradient in found if gradient.abs().max() < 1e-4] == []
+
+
 def fingerprint(name):
     model, dataset = MODELS[name], data.load("csbm:nodes=60,degree=4,classes=3,features=8")
     settings = model.description.defaults
     trainer = Trainer(model.load(), dataset, dataset.splits[0], settings, 0, Regime())
-    if name == "resgcn":
-        # A bias before batch normalisation has no gradient but rounding error, which Adam scales
-        # up to whole steps that differ between CPUs.
-        trainer.model.biases.register_hook(torch.zeros_like)
     return round(float([trainer.epoch() for _ in range(3)][-1].abs().sum()), 3)
 
 
