@@ -67,7 +67,11 @@ _COLUMNS = {
         "A column of numbers that are categories. Repeatable.",
     ),
     "decimal": ("--decimal", ".|,", "The decimal mark, where the numbers leave it open."),
-    "score": ("--score", "accuracy|roc_auc", "Default: chosen by the class sizes."),
+    "score": (
+        "--score",
+        "NAME",
+        "accuracy, roc_auc, macro_f1 or balanced_accuracy. Default: by the class sizes.",
+    ),
 }
 _REPEATABLE = ("ignore", "categorical")
 

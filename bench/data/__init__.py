@@ -13,7 +13,17 @@ from bench.data.registry.download import File, obtain
 from bench.data.splits import low_label_size, low_label_splits
 from bench.errors import InputError, unknown
 
-__all__ = ["GENERATORS", "REGISTRY", "Columns", "Dataset", "check", "fetch", "is_path", "load"]
+__all__ = [
+    "GENERATORS",
+    "REGISTRY",
+    "Columns",
+    "Dataset",
+    "check",
+    "fetch",
+    "is_path",
+    "load",
+    "with_links",
+]
 
 
 def load(spec: str, base: Path | None = None, columns: Columns | None = None) -> Dataset:
@@ -35,7 +45,22 @@ def load(spec: str, base: Path | None = None, columns: Columns | None = None) ->
     splits = dataset.splits
     if percent is not None:
         splits = low_label_splits(dataset.labels, splits[0].test, percent)
-    return replace(dataset, splits=splits, score=entry.score, warnings=entry.warnings)
+    return replace(
+        dataset, splits=splits, score=entry.score, warnings=entry.warnings, family=entry.family
+    )
+
+
+def with_links(dataset: Dataset) -> Dataset:
+    """The dataset with its direction, where that lives in a file of its own, fetched only now."""
+    entry = REGISTRY.get(dataset.name)
+    if dataset.links is not None or entry is None or not entry.directed_twin:
+        return dataset
+    if dataset.family != entry.family:  # a user's graph that only has the same name
+        return dataset
+    twin = entry.read(dataset.name, obtain(dataset.name, entry.directed_twin), directed=True)
+    if twin.adjacency.shape != dataset.adjacency.shape or (twin.adjacency != dataset.adjacency).nnz:
+        return dataset  # its edges were changed after loading
+    return replace(dataset, links=twin.links)
 
 
 def check(spec: str, base: Path | None = None) -> None:

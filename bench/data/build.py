@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench.data.dataset import UNLABELLED, Dataset, Score, Split, compact_features
+from bench.data.links import source_links
 from bench.data.splits import stratified_splits
 from bench.errors import InputError
 
@@ -63,6 +64,8 @@ def build_dataset(
     features: np.ndarray | sp.sparray | sp.spmatrix | None = None,
     splits: Iterable[Split] | None = None,
     *,
+    directed: bool = False,
+    weights: np.ndarray | None = None,
     score: Score = "accuracy",
     class_names: Sequence[str] = (),
     node_ids: np.ndarray | None = None,
@@ -95,6 +98,7 @@ def build_dataset(
         generator=generator,
         notes=(_summary(labels, counts), *notes),
         warnings=tuple(warnings),
+        links=source_links(adjacency, np.asarray(sources), np.asarray(targets), weights, directed),
     )
 
 

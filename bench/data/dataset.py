@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-Score = Literal["accuracy", "roc_auc"]
+Score = Literal["accuracy", "roc_auc", "macro_f1", "balanced_accuracy"]
 Features: TypeAlias = np.ndarray | sp.csr_array
 
 UNLABELLED = -1
@@ -27,6 +27,27 @@ class Split(NamedTuple):
     @property
     def fingerprint(self) -> str:
         return _digest(*(np.asarray(part, dtype=np.int64) for part in self))
+
+
+class Links(NamedTuple):
+    """Edges with a direction: int32 ends, sorted by source and target, with no repeat or loop."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+    # float32, one for each edge.
+    weights: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, matrix: sp.csr_array, weights: np.ndarray | None = None) -> "Links":
+        """One link for each stored entry."""
+        rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+        return cls(rows, matrix.indices.astype(np.int32, copy=False), weights)
+
+    @property
+    def fingerprint(self) -> str:
+        ends = [np.asarray(end, dtype=np.int32) for end in (self.sources, self.targets)]
+        weights = [] if self.weights is None else [np.asarray(self.weights, dtype=np.float32)]
+        return _digest(*ends, *weights)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +72,11 @@ class Dataset:
     notes: tuple[str, ...] = ()
     # What could spoil a comparison on this graph. Reports repeat these.
     warnings: tuple[str, ...] = ()
+    # Registered graphs of one family are close relatives, and so no independent evidence.
+    family: str | None = None
+    # None where the source has neither direction nor weights. Weighted edges that have no
+    # direction are here both ways.
+    links: Links | None = None
 
     @property
     def num_nodes(self) -> int:
@@ -76,9 +102,19 @@ class Dataset:
     def shares_test_set(self) -> bool:
         return all(np.array_equal(split.test, self.splits[0].test) for split in self.splits)
 
+    def directed_links(self) -> Links:
+        """The edges as the source has them; both ways where it has no direction."""
+        return Links.of(self.adjacency) if self.links is None else self.links
+
+    def symmetric_weights(self) -> np.ndarray:
+        """float32, aligned with `adjacency.indices`. An edge given both ways has their mean."""
+        if self.links is None or self.links.weights is None:
+            return np.ones(self.adjacency.nnz, np.float32)
+        return mean_of_directions(self.adjacency, self.links)
+
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the graph, labels, features and score. Names and splits stay out of it."""
+        """A hash of the graph, labels, features and score. Names, splits and links stay out."""
         arrays = [*_pattern(self.adjacency), self.labels.astype(np.int64, copy=False)]
         if isinstance(self.features, np.ndarray):
             arrays.append(self.features)
@@ -91,6 +127,17 @@ class Dataset:
             f"Dataset({self.name!r}, nodes={self.num_nodes}, edges={self.num_edges}, "
             f"features={self.num_features}, classes={self.num_classes}, splits={len(self.splits)})"
         )
+
+
+def mean_of_directions(adjacency: sp.csr_array, links: Links) -> np.ndarray:
+    """For each entry of `adjacency`, the mean weight of the one or two links behind it."""
+    assert links.weights is not None
+    # The imaginary part counts the links, and keeps SciPy from dropping a weight of zero.
+    ends = links.sources, links.targets
+    counted = sp.csr_array((links.weights.astype(np.float64) + 1j, ends), shape=adjacency.shape)
+    both = sp.csr_array(counted + counted.T)
+    both.sort_indices()
+    return (both.data.real / both.data.imag).astype(np.float32)
 
 
 def compact_features(features: np.ndarray | sp.sparray | sp.spmatrix) -> Features:

@@ -1,10 +1,11 @@
 import hashlib
+import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bench.data import load
+from bench.data import REGISTRY, load
 from bench.data.registry import download
 from bench.data.registry.download import File, cache_folder, obtain
 from bench.errors import DataUnavailable
@@ -129,3 +130,21 @@ def test_two_commands_at_once_download_once(server, file):
         contents = list(pool.map(lambda _: obtain("set", [file])[0].read_bytes(), range(2)))
     assert contents == [CONTENT, CONTENT]
     assert len(server.requests) == 1
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a umask")
+@pytest.mark.parametrize("umask", [0o002, 0o022, 0o077])
+def test_downloads_and_locks_follow_the_umask(file, umask):
+    before = os.umask(umask)
+    try:
+        (path,) = obtain("set", [file])
+        with download.writing_cache("set"):
+            modes = [p.stat().st_mode & 0o777 for p in (path, *cache_folder().glob("locks/*"))]
+    finally:
+        os.umask(before)
+    assert modes == [0o666 & ~umask] * 2
+
+
+def test_every_file_comes_over_https():
+    urls = [file.url for entry in REGISTRY.values() for file in entry.files]
+    assert {url.partition(":")[0] for url in urls} == {"https"}

@@ -78,7 +78,7 @@ def test_entries_agree_with_the_ogb_package(register):
 
     master = pd.read_csv(Path(package.__file__).with_name("master.csv"), index_col=0)
     products = REGISTRY["ogbn-products"]
-    assert products.files[0].url == master["ogbn-products"]["url"]
+    assert products.files[0].url == master["ogbn-products"]["url"].replace("http:", "https:")
     assert products.read.keywords["release"].split == master["ogbn-products"]["split"]
     for name in ("ogbn-arxiv", "ogbn-products"):
         assert (package.Evaluator(name).eval_metric, REGISTRY[name].score) == ("acc", "accuracy")

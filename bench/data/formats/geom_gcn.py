@@ -32,7 +32,8 @@ def read_geom_gcn(name: str, paths: Sequence[Path], *, indexed: bool = False) ->
         (np.ones(len(nodes), np.float32), (nodes.astype(np.int32), columns.astype(np.int32))),
         shape=(len(rows), width),
     )
-    return build_dataset(name, edges[:, 0], edges[:, 1], labels, features, read_splits(split_files))
+    splits = read_splits(split_files)
+    return build_dataset(name, edges[:, 0], edges[:, 1], labels, features, splits, directed=True)
 
 
 def read_splits(paths: Sequence[Path]) -> list[Split]:

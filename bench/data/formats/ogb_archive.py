@@ -33,7 +33,9 @@ class Release(NamedTuple):
     edges: int
 
 
-def read_ogb_archive(name: str, paths: Sequence[Path], *, release: Release) -> Dataset:
+def read_ogb_archive(
+    name: str, paths: Sequence[Path], *, release: Release, directed: bool = False
+) -> Dataset:
     """The first load keeps the arrays beside the archive. Later ones need neither ogb nor torch."""
     archive = paths[0]
     try:
@@ -49,7 +51,9 @@ def read_ogb_archive(name: str, paths: Sequence[Path], *, release: Release) -> D
             "cache. Check BENCH_MIRROR if it is set, and try again."
         ) from None
     sources, targets, labels, features, *parts = arrays
-    return build_dataset(name, sources, targets, labels, features, [Split(*parts)])
+    return build_dataset(
+        name, sources, targets, labels, features, [Split(*parts)], directed=directed
+    )
 
 
 def _identity(archive: Path, release: Release) -> str:

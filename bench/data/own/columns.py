@@ -18,7 +18,7 @@ class Columns:
     categorical: tuple[str, ...] = ()
     # "." or ",". Needed only where the numbers can be read both ways, as 1,234 can.
     decimal: str | None = None
-    # "accuracy" or "roc_auc". None picks by the class sizes.
+    # One of `Score`. None picks accuracy or ROC AUC by the class sizes.
     score: str | None = None
 
 

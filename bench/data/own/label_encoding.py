@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from typing import NamedTuple
+from typing import NamedTuple, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -64,8 +64,8 @@ def encode_labels(values: np.ndarray, subject: str, way_out: str = "") -> Classe
 
 def choose_score(dataset: Dataset, asked: str | None) -> tuple[Score, list[str]]:
     """ROC AUC for two unbalanced classes, wherever it is defined; otherwise accuracy."""
-    if asked not in (None, "accuracy", "roc_auc"):
-        raise unknown("score", str(asked), ["accuracy", "roc_auc"])
+    if asked not in (None, *get_args(Score)):
+        raise unknown("score", str(asked), get_args(Score))
     labels = dataset.labels
     defined = dataset.num_classes == 2 and all(
         0 < labels[part].sum() < len(part)
@@ -78,7 +78,7 @@ def choose_score(dataset: Dataset, asked: str | None) -> tuple[Score, list[str]]
             "in every validation and test set. Score it by accuracy."
         )
     if asked or not defined:
-        return ("roc_auc" if asked == "roc_auc" else "accuracy"), []
+        return cast(Score, asked or "accuracy"), []
     sizes = np.bincount(labels[labels != UNLABELLED])
     share = sizes.min() / sizes.sum()
     if share >= ROC_AUC_BELOW_SHARE:

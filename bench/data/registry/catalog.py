@@ -29,17 +29,21 @@ class Public(NamedTuple):
 @dataclass(frozen=True)
 class Entry:
     description: str
+    # Graphs from one source, or made in one way.
+    family: str
     source: str
     citation: str
     licence: str
     splits: str
     # Called with the dataset's name and the cached copies of `files`.
-    read: Callable[[str, Sequence[Path]], Dataset]
+    read: Callable[..., Dataset]
     files: tuple[File, ...] = ()
     score: Score = "accuracy"
     # These become the dataset's warnings.
     warnings: tuple[str, ...] = ()
     public: Public | None = None
+    # The same graph with its direction, in the form of `files`, where those have none.
+    directed_twin: tuple[File, ...] = ()
 
 
 _SHA256 = {
@@ -81,6 +85,7 @@ def _planetoid(key: str, authors: str, nodes: int, unlabelled: int = 0) -> Entry
     files = tuple(_pinned(_PLANETOID, "planetoid", f"data/ind.{key}.{part}") for part in PARTS)
     return Entry(
         description="Papers and their citations",
+        family="citation",
         source=f"https://github.com/{_PLANETOID[0]}",
         citation=f"{authors}; Yang, Cohen and Salakhutdinov 2016; splits: Pei et al. 2020",
         licence="MIT (repository)",
@@ -103,6 +108,7 @@ def _geom_gcn(
     files = tuple(_pinned(origin, folder, f"new_data/{key}/{table}") for table in tables)
     return Entry(
         description=description,
+        family={_WEBKB: "webkb", _WIKIPEDIA: "wikipedia"}.get(authors, "actors"),
         source=f"https://github.com/{origin[0]}",
         citation=f"{authors}; Pei et al. 2020",
         licence="none stated",
@@ -118,10 +124,12 @@ def _wikipedia(key: str) -> Entry:
     return _geom_gcn(key, description, _WIKIPEDIA, _GEOM_OLD, warning=_DUPLICATES.format(key))
 
 
-def _heterophilous(key: str, description: str, score: Score = "accuracy") -> Entry:
+def _heterophilous(key: str, family: str, description: str, score: Score = "accuracy") -> Entry:
     filtered = key.endswith("_filtered")
+    twins = [f"data/{key}_directed.npz"] if filtered else []
     return Entry(
         description=description,
+        family=family,
         source=f"https://github.com/{_YANDEX[0]}",
         citation=f"{_WIKIPEDIA}; Platonov et al. 2023" if filtered else "Platonov et al. 2023",
         licence="MIT (repository)",
@@ -129,18 +137,20 @@ def _heterophilous(key: str, description: str, score: Score = "accuracy") -> Ent
         read=read_heterophilous,
         files=(_pinned(_YANDEX, "heterophilous-graphs", f"data/{key}.npz"),),
         score=score,
+        directed_twin=tuple(_pinned(_YANDEX, "heterophilous-graphs", twin) for twin in twins),
     )
 
 
-def _ogb(key: str, description: str, licence: str, release: Release) -> Entry:
-    url = f"http://snap.stanford.edu/ogb/data/nodeproppred/{key}.zip"
+def _ogb(key: str, family: str, description: str, licence: str, release: Release) -> Entry:
+    url = f"https://snap.stanford.edu/ogb/data/nodeproppred/{key}.zip"
     return Entry(
         description=description,
+        family=family,
         source="https://ogb.stanford.edu",
         citation="Hu et al. 2020",
         licence=licence,
         splits=f"1 official, by {release.split.replace('_', ' ')}",
-        read=partial(read_ogb_archive, release=release),
+        read=partial(read_ogb_archive, release=release, directed=key == "arxiv"),
         files=(File(f"ogb/{key}.zip", url, _SHA256.get(f"ogb/{key}.zip")),),
     )
 
@@ -157,6 +167,7 @@ def _karate(name: str, paths: Sequence[Path]) -> Dataset:
         edges[:, 1],
         labels,
         np.eye(len(labels)),
+        weights=np.array([weight for *_, weight in graph.edges(data="weight")], np.float32),
         class_names=clubs.tolist(),
         notes=["A node's only feature is its own identity, so an MLP can only guess."],
     )
@@ -175,24 +186,42 @@ REGISTRY: dict[str, Entry] = {
     "actor": _geom_gcn("film", "Actors who share a Wikipedia page", "Tang et al. 2009"),
     "chameleon": _wikipedia("chameleon"),
     "squirrel": _wikipedia("squirrel"),
-    "chameleon-filtered": _heterophilous("chameleon_filtered", "Chameleon without duplicates"),
-    "squirrel-filtered": _heterophilous("squirrel_filtered", "Squirrel without duplicates"),
-    "minesweeper": _heterophilous("minesweeper", "Cells of a grid, some mined", "roc_auc"),
-    "tolokers": _heterophilous("tolokers", "Crowd workers who shared a task", "roc_auc"),
-    "roman-empire": _heterophilous("roman_empire", "Words of an article, linked by syntax"),
-    "amazon-ratings": _heterophilous("amazon_ratings", "Products bought together"),
-    "questions": _heterophilous("questions", "Users who answered each other", "roc_auc"),
+    "chameleon-filtered": _heterophilous(
+        "chameleon_filtered", "wikipedia", "Chameleon without duplicates"
+    ),
+    "squirrel-filtered": _heterophilous(
+        "squirrel_filtered", "wikipedia", "Squirrel without duplicates"
+    ),
+    "minesweeper": _heterophilous(
+        "minesweeper", "minesweeper", "Cells of a grid, some mined", "roc_auc"
+    ),
+    "tolokers": _heterophilous(
+        "tolokers", "tolokers", "Crowd workers who shared a task", "roc_auc"
+    ),
+    "roman-empire": _heterophilous(
+        "roman_empire", "roman-empire", "Words of an article, linked by syntax"
+    ),
+    "amazon-ratings": _heterophilous("amazon_ratings", "co-purchase", "Products bought together"),
+    "questions": _heterophilous(
+        "questions", "questions", "Users who answered each other", "roc_auc"
+    ),
     "ogbn-arxiv": _ogb(
-        "arxiv", "arXiv papers and their citations", "ODC-BY", Release("time", 169_343, 1_166_243)
+        "arxiv",
+        "citation",
+        "arXiv papers and their citations",
+        "ODC-BY",
+        Release("time", 169_343, 1_166_243),
     ),
     "ogbn-products": _ogb(
         "products",
+        "co-purchase",
         "Products bought together",
         "Amazon licence",
         Release("sales_ranking", 2_449_029, 61_859_140),
     ),
     "karate": Entry(
         description="Members of a karate club; needs no download",
+        family="karate",
         source="networkx",
         citation="Zachary 1977",
         licence="BSD-3-Clause (networkx)",

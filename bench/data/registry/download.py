@@ -67,7 +67,9 @@ def writing_cache(name: str) -> Iterator[None]:
     cache = cache_folder()
     try:
         (cache / "locks").mkdir(parents=True, exist_ok=True)
-        lock = FileLock(cache / "locks" / f"{name}.lock")
+        path = cache / "locks" / f"{name}.lock"
+        # Some releases of filelock set 0o644 whatever the umask. The folder has followed it.
+        lock = FileLock(path, mode=path.parent.stat().st_mode & 0o666)
         try:
             held = lock.acquire(timeout=1)
         except Timeout:
@@ -107,6 +109,8 @@ def _retrieve(file: File, target: Path) -> None:
         source, transfer = str(Path(mirror).expanduser() / file.path), _copy
 
     def downloader(url: str, output: str, _: object) -> None:
+        # pooch's temporary file is private to its owner. One made afresh follows the umask.
+        Path(output).unlink()
         transfer(url, output)
         if not _intact(Path(output), file):
             fault = "has the wrong SHA-256" if file.sha256 else "is not a whole zip archive"
