@@ -19,7 +19,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed-dev $(VENV)/.installed-pyg
+bench: $(VENV)/.installed-dev
 	$(BIN)/pytest benchmarks --benchmark-columns=median,iqr,rounds $(ARGS)
 
 $(BIN)/python:

@@ -9,7 +9,7 @@ from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Attention, Dropout, Linear
-from bench.nn.gate import Gate, Gates, predicted_labels
+from bench.nn.gate import Gate, Gates, last_gates, predicted_labels
 
 
 class ALaGAT(nn.Module):
@@ -41,6 +41,9 @@ class ALaGAT(nn.Module):
 
     def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
         return self.explain(graph, x)[0]
+
+    def diagnostics(self, graph: DGLGraph, x: Tensor) -> dict[str, Tensor]:
+        return last_gates(self.explain(graph, x)[1])
 
     def explain(self, graph: DGLGraph, x: Tensor) -> tuple[Tensor, list[Gates]]:
         """The logits, and the gates of every layer after the first."""

@@ -10,7 +10,7 @@ from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Dropout, Linear, neighbor_mean, neighbor_symmetric
-from bench.nn.gate import Gate, Gates, predicted_labels
+from bench.nn.gate import Gate, Gates, last_gates, predicted_labels
 from bench.nn.propagation import propagate
 
 # The powers of the degree on the left and right of A.
@@ -52,6 +52,9 @@ class ALaGCN(nn.Module):
 
     def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
         return self.explain(graph, x)[0]
+
+    def diagnostics(self, graph: DGLGraph, x: Tensor) -> dict[str, Tensor]:
+        return last_gates(self.explain(graph, x)[1])
 
     def explain(self, graph: DGLGraph, x: Tensor) -> tuple[Tensor, list[Gates]]:
         """The logits, and the gates of every layer after the first."""

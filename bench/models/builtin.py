@@ -12,7 +12,10 @@ from bench.models.description import Description, describe
 
 @dataclass(frozen=True)
 class Builtin:
-    """The class `class_name` in the file `name`.py. Raise `revision` whenever its numbers move."""
+    """The class `class_name` in the file `name`.py, with _ for -.
+
+    Raise `revision` whenever its numbers move.
+    """
 
     name: str
     class_name: str
@@ -22,8 +25,12 @@ class Builtin:
     def identity(self) -> str:
         return f"{self.name}@{self.revision}"
 
+    @property
+    def module(self) -> str:
+        return f"bench.models.{self._stem}"
+
     def load(self) -> type:
-        return getattr(import_module(f"bench.models.{self.name}"), self.class_name)
+        return getattr(import_module(self.module), self.class_name)
 
     def loaded(self) -> AbstractContextManager[type]:
         return nullcontext(self.load())
@@ -42,14 +49,22 @@ class Builtin:
             for node in body
             if isinstance(node, ast.Assign)
         }
-        (init,) = (n.args for n in body if isinstance(n, ast.FunctionDef) and n.name == "__init__")
+        methods = {node.name: node.args for node in body if isinstance(node, ast.FunctionDef)}
+        init = methods["__init__"]
         names = [argument.arg for argument in init.args[len(init.args) - len(init.defaults) :]]
         keywords = dict(zip(names, map(ast.literal_eval, init.defaults), strict=True))
-        return describe(keywords, attributes)
+        if "forward" not in methods:
+            return describe(keywords, attributes, plain=True)
+        weighted = any(argument.arg == "edge_weight" for argument in methods["forward"].args)
+        return describe(keywords, attributes, weighted=weighted)
+
+    @property
+    def _stem(self) -> str:
+        return self.name.replace("-", "_")
 
     @property
     def _syntax(self) -> ast.Module:
-        return ast.parse(Path(__file__).with_name(f"{self.name}.py").read_bytes())
+        return ast.parse(Path(__file__).with_name(f"{self._stem}.py").read_bytes())
 
 
 MODELS = {

@@ -1,15 +1,15 @@
 """What planning needs to know of a model, without torch."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from bench.errors import InputError, unknown
 
-# Settings of the training loop that every model has. A model's `training_defaults` go over them.
+# Settings of the training loop that every module has. A model's `training_defaults` go over them.
 TRAINING_DEFAULTS = {"lr": 0.01, "weight_decay": 5e-4, "normalize": "none"}
 NORMALIZATIONS = ("none", "l1", "l2")
-# Searched for every model, unless its own `search_space` names them.
+# Searched for every module, unless its own `search_space` names them.
 TRAINING_SPACE = {
     "lr": [0.01, 0.05],
     "weight_decay": [0.0, 5e-5, 5e-4, 2e-3, 1e-2],
@@ -27,28 +27,58 @@ class Description:
     sparse_features: bool = False
     # False where the constructor has its own argument called `normalize`.
     normalizes: bool = True
+    # It is handed the source's direction or weights.
+    uses_links: bool = False
+    # The constructor's arguments with no default, which the user must set.
+    required: list[str] = field(default_factory=list)
+    # The constructor passes **kwargs on, so a setting that is not listed here may still be valid.
+    open_settings: bool = False
+    # A class with `fit` and `predict`: it has no epochs, no training settings and no sampling.
+    plain: bool = False
 
 
-def describe(keywords: Mapping[str, Any], attributes: Mapping[str, Any]) -> Description:
-    """From a class's keyword defaults and its attributes."""
+def describe(
+    keywords: Mapping[str, Any],
+    attributes: Mapping[str, Any],
+    *,
+    required: Sequence[str] = (),
+    plain: bool = False,
+    weighted: bool = False,
+    open_settings: bool = False,
+) -> Description:
+    """From a class's keyword defaults and attributes. `weighted`: it requires `edge_weight`."""
     training = attributes.get("training_defaults", {})
+    if plain and training:
+        raise InputError(
+            "training_defaults is for torch modules. A class with fit and predict takes its "
+            "settings as keywords of __init__."
+        )
     for name in training.keys() - TRAINING_DEFAULTS.keys():
         raise unknown("key of training_defaults:", name, TRAINING_DEFAULTS)
+    normalizes = not plain and "normalize" not in (*keywords, *required)
+    defaults, space = ({}, {}) if plain else ({**TRAINING_DEFAULTS, **training}, {**TRAINING_SPACE})
+    if not normalizes:
+        space.pop("normalize", None)
+    if "normalize" in required:
+        defaults.pop("normalize", None)
     # A default such as a function is part of the code, and no setting.
-    plain = {name: value for name, value in keywords.items() if is_plain(value)}
-    defaults = {**TRAINING_DEFAULTS, **training, **plain}
-    normalizes = "normalize" not in keywords
-    space = {
-        key: values for key, values in TRAINING_SPACE.items() if normalizes or key != "normalize"
-    }
+    defaults |= {name: value for name, value in keywords.items() if is_plain(value)}
+    required = [name for name in required if name not in defaults]
     space |= attributes.get("search_space", {})
-    for name in space.keys() - defaults.keys():
-        raise unknown("key of search_space:", name, defaults)
-    space = {name: _dimension(name, values, defaults[name]) for name, values in space.items()}
-    full_batch, sparse_features = (
-        bool(attributes.get(name)) for name in ("full_batch", "sparse_features")
+    for name in space.keys() - {*defaults, *required}:
+        raise unknown("key of search_space:", name, [*defaults, *required])
+    uses_links = attributes.get("uses_links", True) if plain else weighted
+    return Description(
+        defaults,
+        {name: _dimension(name, values, defaults.get(name)) for name, values in space.items()},
+        full_batch=plain or bool(attributes.get("full_batch")),
+        sparse_features=bool(attributes.get("sparse_features")),
+        normalizes=normalizes,
+        uses_links=bool(uses_links) or attributes.get("directed") is True,
+        required=required,
+        open_settings=open_settings,
+        plain=plain,
     )
-    return Description(defaults, space, full_batch, sparse_features, normalizes)
 
 
 def is_plain(value: Any) -> bool:

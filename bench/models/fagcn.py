@@ -6,14 +6,13 @@ from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Dropout, Linear, WeightedSum
-from bench.nn.graph import degree_power, per_graph
+from bench.nn.graph import degree_power, per_graph, sum_scale
 
 
 @per_graph
 def edge_norms(graph: DGLGraph, dtype: torch.dtype) -> Tensor:
     """[E, 1]: 1 / √(d_u d_v)."""
-    norms = degree_power(graph, -0.5, dtype)
-    return dgl.ops.u_mul_v(graph, norms, norms)
+    return dgl.ops.u_mul_v(graph, degree_power(graph, -0.5, dtype), sum_scale(graph, -0.5, dtype))
 
 
 class FAGCN(nn.Module):

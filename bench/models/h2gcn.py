@@ -4,15 +4,18 @@ Departure: dropout falls on the embedding, not on the final concatenation. All t
 linear, so the classifier comes first, and C columns cross the large two-hop graph, not `hidden`.
 """
 
+from itertools import pairwise
+
 import numpy as np
 import scipy.sparse as sp
 from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Linear, neighbor_symmetric
-from bench.nn.graph import per_graph, undirected_graph
+from bench.nn.graph import mark_as_sample, per_graph, sample_of, undirected_graph
 
 MAX_TWO_HOP_PAIRS = 300_000_000
+BLOCK_PAIRS = 10_000_000
 
 
 @per_graph
@@ -21,7 +24,7 @@ def two_hop_graph(graph: DGLGraph) -> DGLGraph:
     nodes = graph.num_nodes()
     sources, targets = (end.cpu().numpy() for end in graph.edges())
     one = sp.csr_array((np.ones(len(sources), bool), (sources, targets)), shape=(nodes, nodes))
-    pairs = np.minimum(one @ np.diff(one.indptr).astype(np.int64), nodes).sum()
+    pairs = _two_step_walks(one).sum()
     if pairs > MAX_TWO_HOP_PAIRS:
         raise MemoryError(
             f"h2gcn's two-hop graph could have {pairs:,} edges, and the limit is "
@@ -29,7 +32,27 @@ def two_hop_graph(graph: DGLGraph) -> DGLGraph:
         )
     two = (one @ one) > (one + sp.eye_array(nodes, dtype=bool))
     two.sort_indices()
-    return undirected_graph(two, graph.device, graph.idtype)
+    joined = undirected_graph(two, graph.device, graph.idtype)
+    if sample := sample_of(graph):
+        degrees = sample.look_up(two_hop_degrees)
+        mark_as_sample(joined, sample._replace(in_degrees=degrees, out_degrees=degrees))
+    return joined
+
+
+def two_hop_degrees(adjacency: sp.csr_array) -> np.ndarray:
+    """Counted a block of rows at a time. Past the limit on pairs, their upper bound."""
+    one = sp.csr_array(adjacency, dtype=bool)
+    walks = _two_step_walks(one)
+    if walks.sum() > MAX_TWO_HOP_PAIRS:
+        return walks - np.diff(one.indptr)
+    near = one + sp.eye_array(len(walks), dtype=bool, format="csr")
+    ends = np.flatnonzero(np.diff(walks.cumsum() // BLOCK_PAIRS)) + 1
+    blocks = (slice(*pair) for pair in pairwise([0, *ends, len(walks)]))
+    return np.concatenate([np.diff(((one[rows] @ one) > near[rows]).indptr) for rows in blocks])
+
+
+def _two_step_walks(one: sp.csr_array) -> np.ndarray:
+    return np.minimum(one @ np.diff(one.indptr).astype(np.int64), one.shape[0])
 
 
 class H2GCN(nn.Module):

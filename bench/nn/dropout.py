@@ -7,10 +7,11 @@ WINDOWS = 1 << 16
 
 
 class Dropout(nn.Module):
-    """Like `torch.nn.Dropout`, which spends most of its time drawing random numbers.
+    """Approximates `torch.nn.Dropout`, which spends most of its time drawing random numbers.
 
     This draws one long mask, and each call uses a window of it that starts at a random place.
-    The entries of a window are independent, as usual.
+    The entries of a window are independent, as usual. Calls are not: they share the mask, so each
+    is a shifted copy of the others, and an input meets at most 65,536 different patterns.
     """
 
     def __init__(self, p: float = 0.5) -> None:

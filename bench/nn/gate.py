@@ -16,6 +16,11 @@ class Gates(NamedTuple):
     entropy: Tensor
 
 
+def last_gates(history: list[Gates]) -> dict[str, Tensor]:
+    """The last layer's first head, as a model's diagnostics."""
+    return {name: values[:, 0] for name, values in history[-1]._asdict().items()}
+
+
 def predicted_labels(logits: Tensor) -> Tensor:
     """[N, C] one-hot rows, with no gradient."""
     one_hot = torch.eye(logits.shape[1], dtype=logits.dtype, device=logits.device)

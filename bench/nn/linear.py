@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from bench.errors import InputError
 from bench.nn.dropout import Dropout
 
 
@@ -25,6 +26,11 @@ class Linear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if x.layout == torch.sparse_csr:
+            if x.requires_grad and torch.is_grad_enabled():
+                raise InputError(
+                    "bench.nn.Linear gives no gradient to a sparse input, and this one needs it. "
+                    "Pass x.to_dense(), or x.detach() if it is not to be learned."
+                )
             out = _SparseProduct.apply(_pattern(x), self.dropout(x.values()), self.weight)
         elif self.weight.shape[1] < self.weight.shape[0]:
             # With few outputs, BLAS is several times faster on a weight stored the other way round.

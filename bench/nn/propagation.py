@@ -10,7 +10,7 @@ import dgl
 import torch
 from torch import Tensor
 
-from bench.nn.graph import degree_power, sum_messages, transpose
+from bench.nn.graph import degree_power, sum_messages, sum_scale, transpose
 
 
 def neighbor_sum(graph: dgl.DGLGraph, x: Tensor) -> Tensor:
@@ -30,7 +30,7 @@ def neighbor_symmetric(graph: dgl.DGLGraph, x: Tensor) -> Tensor:
 
 def propagate(graph: dgl.DGLGraph, x: Tensor, left: float, right: float) -> Tensor:
     """D^left A D^right x."""
-    after = degree_power(graph, left, x.dtype) if left else None
+    after = sum_scale(graph, left, x.dtype)
     before = degree_power(graph, right, x.dtype) if right else None
     if torch.is_grad_enabled():
         return _ScaledSum.apply(graph, x, after, before)

@@ -8,68 +8,82 @@ from typing import Any
 import dgl
 import numpy as np
 import torch
-from torch import nn
 
 from bench.data.build import build_dataset
 from bench.data.dataset import Dataset
 from bench.errors import BenchError, InputError
 from bench.models.description import Description, describe
 from bench.plugins.local_code import is_local
-from bench.training.construction import arguments_of
-from bench.training.loop import Trainer
+from bench.training.calling import FEATURE_NAMES, FORMS, class_form, line_of
+from bench.training.construction import REQUIRED, constructor_of, is_module
+from bench.training.loop import Diverged, Trainer
+from bench.training.methods import fitted
 from bench.training.regime import Regime
+from bench.training.task import check_plain
 
 NODES, FEATURES = 31, 40
-_CLASS_COUNTS = ("num_classes", "n_classes", "nclass")
-_SIGNATURE = "__init__(self, in_features, num_classes, ...)"
+# A pipeline may hold out folds or look for many neighbours, so it gets more nodes to do it with.
+PLAIN_NODES = 301
+_NOT_FINITE = "Look for a division by zero or a log of zero; one of the nodes has no neighbour."
 
 
 def describe_class(model_class: Any) -> Description:
-    if not (isinstance(model_class, type) and issubclass(model_class, nn.Module)):
-        raise InputError("it is not a subclass of torch.nn.Module. Name the model's class.")
-    arguments = arguments_of(model_class)
-    keywords = dict(list(arguments.items())[2:])
-    sized_to_graph = "num_nodes" in keywords
-    keywords.pop("num_nodes", None)
-    misplaced = [name for name in keywords if name in _CLASS_COUNTS]
-    required = [name for name, default in keywords.items() if default is inspect.Parameter.empty]
-    need = (
-        (len(arguments) < 2 and "Add the first two.")
-        or (misplaced and f"Move `{misplaced[0]}` to second place.")
-        or (required and f"Give `{required[0]}` a default.")
-    )
-    if need:
-        raise InputError(f"{_line_of(model_class.__init__)}expected {_SIGNATURE}. {need}")  # type: ignore[misc]
+    if not isinstance(model_class, type):
+        raise InputError(f"it is not a class. Name the model's class. {FORMS}")
+    plain = not is_module(model_class)
+    if plain:
+        check_plain(model_class)
+    weighted = not plain and "edge_weight" in class_form(model_class).inputs
+    constructor = constructor_of(model_class)
+    required = [name for name, default in constructor.settings.items() if default is REQUIRED]
     # A subgraph's nodes are renumbered, which would scramble any weights kept for each node.
-    attributes = {"full_batch": sized_to_graph} | dict(inspect.getmembers(model_class))
-    return describe(keywords, attributes)
+    attributes = {"full_batch": constructor.takes_num_nodes} | dict(inspect.getmembers(model_class))
+    return describe(
+        {name: value for name, value in constructor.settings.items() if name not in required},
+        attributes,
+        required=required,
+        plain=plain,
+        weighted=weighted,
+        open_settings=constructor.is_open,
+    )
 
 
-def try_out(model_class: type[nn.Module], settings: Mapping[str, Any], device: str) -> None:
+def try_out(model_class: type, settings: Mapping[str, Any], device: str) -> None:
     """One training step and one prediction, on each kind of features that the model may meet."""
-    where = _line_of(model_class.forward)
     for sparse, classes in (False, 3), (True, 4):
-        dataset = _tiny_dataset(sparse, classes)
-        trainer = Trainer(model_class, dataset, dataset.splits[0], settings, 0, Regime(), device)
-        (batch,) = trainer.inputs.batches(torch.arange(NODES))
+        if is_module(model_class):
+            _try_module(model_class, _tiny_dataset(sparse, classes, NODES), settings, device)
+            continue
+        dataset = _tiny_dataset(sparse, classes, PLAIN_NODES)
         try:
-            inspect.signature(trainer.model.forward).bind(batch.graph, batch.x)
-        except TypeError:
-            raise InputError(f"{where}expected forward(self, graph, x).") from None
-        logits = trainer.model(batch.graph, batch.x)
-        if not isinstance(logits, torch.Tensor) or logits.shape != (NODES, classes):
-            got = list(logits.shape) if isinstance(logits, torch.Tensor) else type(logits).__name__
-            raise InputError(
-                f"{where}forward returned {got} for {NODES} nodes, {FEATURES} features and "
-                f"{classes} classes. Return logits of shape [{NODES}, {classes}]."
-            )
-        if not logits.requires_grad:
-            raise InputError(f"{where}forward's output has no gradient. Look for a detach().")
-        if not (logits.isfinite().all() and trainer.epoch().isfinite().all()):
-            raise InputError(
-                f"{where}forward's output, or its gradient, is not finite (NaN or infinity). Look "
-                "for a division by zero or a log of zero; one of the nodes has no neighbour."
-            )
+            fitted(model_class, dataset, dataset.splits[0], settings, 0, Regime(), device)
+        except Diverged as error:
+            raise InputError(f"{line_of(model_class.predict)}{error} {_NOT_FINITE}") from None  # type: ignore[attr-defined]
+
+
+def _try_module(
+    model_class: Any, dataset: Dataset, settings: Mapping[str, Any], device: str
+) -> None:
+    where = line_of(model_class.forward)
+    trainer = Trainer(model_class, dataset, dataset.splits[0], settings, 0, Regime(), device)
+    (batch,) = trainer.inputs.batches(torch.arange(NODES))
+    try:
+        _, logits = trainer.forward(batch)
+    except (AttributeError, TypeError, NotImplementedError) as error:
+        if model_class.forward is torch.nn.Module.forward and "forward" not in vars(trainer.model):
+            raise InputError(f"it is a torch.nn.Module with no `forward`. {FORMS}") from None
+        first = next(iter(inspect.signature(trainer.model.forward).parameters), "")
+        if "graph" in batch.inputs.wanted and first in FEATURE_NAMES:
+            raise InputError(f"{explain(error)}\n`{first}` was given the graph. {FORMS}") from None
+        raise
+    if not (logits.requires_grad or trainer.has_own_loss):
+        raise InputError(f"{where}forward's output has no gradient. Look for a detach().")
+    if not (logits.isfinite().all() and trainer.epoch().isfinite().all()):
+        raise InputError(
+            f"{where}forward's output, or its gradient, is not finite (NaN or infinity). "
+            + _NOT_FINITE
+        )
+    trainer.diagnostics(batch.nodes)
 
 
 def check_device(device: str) -> None:
@@ -107,21 +121,14 @@ def explain(error: BaseException) -> str:
     return what
 
 
-def _line_of(method: Any) -> str:
-    code = getattr(inspect.unwrap(method), "__code__", None)
-    if code is None or method.__module__.startswith("torch."):
-        return ""
-    return f"{code.co_filename}, line {code.co_firstlineno}: "
-
-
-def _tiny_dataset(sparse: bool, classes: int) -> Dataset:
+def _tiny_dataset(sparse: bool, classes: int, nodes: int) -> Dataset:
     random = np.random.default_rng(0)
-    ring = np.arange(NODES - 1)  # the last node stays isolated
+    ring = np.arange(nodes - 1)  # the last node stays isolated
     sources, targets = (
         np.tile(ring, 2),
         np.concatenate([np.roll(ring, 1), random.permutation(ring)]),
     )
-    features = random.random((NODES, FEATURES))
+    features = random.random((nodes, FEATURES))
     if sparse:
         features *= features >= np.sort(features, axis=1)[:, [-3]]
-    return build_dataset("tiny", sources, targets, np.arange(NODES) % classes, features)
+    return build_dataset("tiny", sources, targets, np.arange(nodes) % classes, features)

@@ -109,7 +109,7 @@ def listed_model(entry: Any, base: Path) -> ListedModel:
         return replace(listed, name=given.name or listed.name, settings=given.settings)
     if isinstance(entry, type):
         for builtin in MODELS.values():
-            if entry.__module__ == f"bench.models.{builtin.name}":
+            if entry.__module__ == builtin.module:
                 return ListedModel(builtin.name, builtin)
         return ListedModel(entry.__name__, user_model.from_class(entry))
     if not isinstance(entry, str):

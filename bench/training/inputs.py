@@ -1,8 +1,8 @@
-"""A dataset as a model receives it. Every run gets its own copy, and none carries labels."""
+"""A graph as a module receives it. Every run gets its own copy, with training labels at most."""
 
 import warnings
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import dgl
 import numpy as np
@@ -11,16 +11,67 @@ import scipy.sparse.linalg
 import torch
 from torch import Tensor, nn
 
-from bench.data.dataset import Dataset, Features, is_bag_of_words
-from bench.nn.graph import undirected_graph
+from bench.data.dataset import Features, Links, is_bag_of_words
+from bench.errors import InputError
+from bench.nn.graph import directed_graph, undirected_graph
+from bench.training.calling import Form
+from bench.training.graph_view import View
+
+
+class Inputs:
+    """What a module's `forward` asks for, of the whole graph or of a sample."""
+
+    def __init__(
+        self, view: View, train_labels: np.ndarray, model: nn.Module, form: Form, device: str
+    ) -> None:
+        self.form, self.wanted, self.size = form, form.inputs, len(train_labels)
+        incoming = view.incoming
+        self.values: dict[str, Any] = {"x": model_features(view.features, model, device)}
+        if "graph" in self.wanted:
+            incoming = _with_loops(incoming, model, view.simple)
+            self.values["graph"] = _graph(incoming, model, device, view.simple)
+        else:
+            targets, sources, _ = Links.of(incoming)
+            ends = np.stack([sources, targets], dtype=np.int64)
+            self.values["edge_index"] = torch.from_numpy(ends).to(device)
+        if "edge_weight" in self.wanted:
+            self.values["edge_weight"] = torch.tensor(incoming.data, device=device).float()
+        if "train_labels" in self.wanted:
+            self.values["train_labels"] = torch.tensor(train_labels, device=device)
+
+    def given_to(self, method: Callable[..., Any]) -> Any:
+        values = dict(self.values)
+        # Each call gets its own, since models assign to `data.x` and mask labels in place.
+        if "data" in self.wanted:
+            values["data"] = _pyg_data(values["x"], values["edge_index"])
+        if "train_labels" in self.wanted:
+            values["train_labels"] = values["train_labels"].clone()
+        return self.form.call(method, values)
 
 
 class Batch(NamedTuple):
-    graph: dgl.DGLGraph
-    x: Tensor
+    inputs: Inputs
     # The rows of the model's output that count, and their nodes in the dataset.
     rows: Tensor
     nodes: Tensor
+
+
+class WholeGraph:
+    """Full-batch training: one batch an epoch."""
+
+    def __init__(
+        self, view: View, train_labels: np.ndarray, model: nn.Module, form: Form, device: str
+    ) -> None:
+        self.inputs, self.device = Inputs(view, train_labels, model, form, device), device
+
+    def training_batches(self, nodes: Tensor) -> Iterator[Batch]:
+        return self.batches(nodes)
+
+    def batches(self, nodes: Tensor) -> Iterator[Batch]:
+        yield Batch(self.inputs, nodes.to(self.device), nodes)
+
+    def validation_nodes(self, nodes: Tensor) -> Tensor:
+        return nodes
 
 
 def normalized(features: Features, how: str) -> Features:
@@ -34,11 +85,8 @@ def normalized(features: Features, how: str) -> Features:
 
 
 def model_graph(adjacency: sp.csr_array, model: nn.Module, device: str) -> dgl.DGLGraph:
-    idtype = torch.int32 if getattr(model, "int32_graph", False) else torch.int64
-    if getattr(model, "self_loops", True):
-        loops = sp.eye_array(adjacency.shape[0], dtype=adjacency.dtype, format="csr")
-        return undirected_graph(adjacency + loops, device, idtype)
-    return undirected_graph(adjacency.copy(), device, idtype)
+    """Of a dataset's own adjacency."""
+    return _graph(_with_loops(adjacency, model, True), model, device, True)
 
 
 def model_features(features: Features, model: nn.Module, device: str) -> Tensor:
@@ -52,19 +100,35 @@ def model_features(features: Features, model: nn.Module, device: str) -> Tensor:
         return torch.sparse_csr_tensor(starts, columns, values, features.shape).to(device)
 
 
-class WholeGraph:
-    """Full-batch training: one batch an epoch."""
+def has_self_loops(model: nn.Module) -> bool:
+    return bool(getattr(model, "self_loops", True))
 
-    def __init__(self, dataset: Dataset, features: Features, model: nn.Module, device: str) -> None:
-        self.graph = model_graph(dataset.adjacency, model, device)
-        self.x = model_features(features, model, device)
-        self.device = device
 
-    def training_batches(self, nodes: Tensor) -> Iterator[Batch]:
-        return self.batches(nodes)
+def _with_loops(incoming: sp.csr_array, model: nn.Module, simple: bool) -> sp.csr_array:
+    """A copy, in which each node has a self-loop if the model wants them. New ones weigh 1."""
+    if not has_self_loops(model):
+        return incoming.copy()
+    if simple:
+        return incoming + sp.eye_array(incoming.shape[0], dtype=incoming.dtype, format="csr")
+    # A sum of matrices would drop the edges of weight zero.
+    rows, columns, _ = Links.of(incoming)
+    lacking = np.setdiff1d(np.arange(incoming.shape[0]), rows[rows == columns])
+    weights = np.concatenate([incoming.data, np.ones(len(lacking), incoming.dtype)])
+    ends = np.concatenate([rows, lacking]), np.concatenate([columns, lacking])
+    return sp.csr_array((weights, ends), shape=incoming.shape)
 
-    def batches(self, nodes: Tensor) -> Iterator[Batch]:
-        yield Batch(self.graph, self.x, nodes.to(self.device), nodes)
 
-    def validation_nodes(self, nodes: Tensor) -> Tensor:
-        return nodes
+def _graph(incoming: sp.csr_array, model: nn.Module, device: str, simple: bool) -> dgl.DGLGraph:
+    idtype = torch.int32 if getattr(model, "int32_graph", False) else torch.int64
+    return (undirected_graph if simple else directed_graph)(incoming, device, idtype)
+
+
+def _pyg_data(x: Tensor, edge_index: Tensor) -> Any:
+    try:
+        from torch_geometric.data import Data
+    except ImportError:
+        raise InputError(
+            "forward(self, data) is given a PyG Data, and PyG is not installed. Install "
+            "torch-geometric, or write forward(self, x, edge_index)."
+        ) from None
+    return Data(x=x, edge_index=edge_index)

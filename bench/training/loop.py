@@ -1,30 +1,35 @@
 """The one training loop."""
 
 import math
-import random
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-import dgl
 import numpy as np
 import torch
-from torch import Tensor
+import torch.nn.functional as F
+from torch import Tensor, nn
 
-from bench.data.dataset import Dataset, Split
-from bench.nn.gate import Gates
-from bench.training.adam import Adam
-from bench.training.construction import arguments_of, build_model
-from bench.training.inputs import WholeGraph, normalized
+from bench.data.dataset import UNLABELLED, Dataset, Split
+from bench.errors import InputError
+from bench.training.calling import class_form, line_of
+from bench.training.construction import build_model, constructor_of
+from bench.training.graph_view import as_matrix, seed_everything, view_of
+from bench.training.inputs import Batch, WholeGraph, normalized
+from bench.training.optimizer import Updates
 from bench.training.regime import Regime
 from bench.training.sampling import Subgraphs
-from bench.training.scoring import SCORES, cross_entropy
+from bench.training.scoring import SCORES
 
 
 class Diverged(ArithmeticError):
+    """`epoch` is 0 for a model that has no epochs."""
+
     def __init__(self, epoch: int) -> None:
-        super().__init__(f"The model's output is not finite (NaN or infinity) in epoch {epoch}.")
+        when = f" in epoch {epoch}" if epoch else ""
+        super().__init__(f"The model's output is not finite (NaN or infinity){when}.")
         self.epoch = epoch
 
 
@@ -34,10 +39,24 @@ class Fit:
     best_epoch: int
     epochs: int
     seconds: float
+    # Each epoch's training loss and validation score.
+    curve: list[tuple[float, float]] = field(default_factory=list)
+
+
+def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    # With nodes along the last axis, softmax is several times faster than over C short rows.
+    return F.cross_entropy(logits.T.contiguous().unsqueeze(0), labels.unsqueeze(0))
+
+
+def training_labels(dataset: Dataset, split: Split) -> np.ndarray:
+    """[N]: the only labels that a model is ever handed."""
+    labels = np.full(dataset.num_nodes, UNLABELLED, dtype=np.int64)
+    labels[split.train] = dataset.labels[split.train]
+    return labels
 
 
 class Trainer:
-    """One model on one split. `fit` never sees the test nodes."""
+    """One module on one split. It holds no test label."""
 
     def __init__(
         self,
@@ -49,74 +68,127 @@ class Trainer:
         regime: Regime,
         device: str = "cpu",
     ) -> None:
-        assert dataset.features is not None
-        _seed_everything(seed)
-        self.regime, self.score = regime, SCORES[dataset.score]
-        self.model = build_model(model_class, dataset, settings).to(device)
-        scaling = "none" if "normalize" in arguments_of(model_class) else settings["normalize"]
-        features = normalized(dataset.features, scaling)
-        self.inputs: WholeGraph | Subgraphs
-        if regime.sampling is None:
-            self.inputs = WholeGraph(dataset, features, self.model, device)
-        else:
-            self.inputs = Subgraphs(dataset, features, self.model, device, regime.sampling)
-        self.labels = torch.tensor(dataset.labels, device=device)
+        self.form = class_form(model_class)
+        view = view_of(model_class, dataset, settings, "edge_weight" in self.form.inputs)
+        own_scaling = "normalize" in constructor_of(model_class).settings
+        features = normalized(view.features, "none" if own_scaling else settings["normalize"])
+        self.regime, self._score = regime, SCORES[dataset.score]
+        self.classes, self.num_features = dataset.num_classes, features.shape[1]
+        seed_everything(seed)
+        sizes = dataset.num_nodes, self.num_features, self.classes
+        self.model: nn.Module = build_model(model_class, settings, *sizes).to(device)
+        self.has_own_loss = hasattr(model_class, "training_loss")
+
+        known = training_labels(dataset, split)
+        given = view._replace(features=features), known, self.model, self.form, device
+        self.inputs = Subgraphs(*given, regime.sampling) if regime.sampling else WholeGraph(*given)
+        self.train_labels = torch.tensor(known, device=device)
         self.train_nodes = torch.tensor(split.train)
         self.val_nodes = self.inputs.validation_nodes(torch.tensor(split.val))
-        self.val_labels = self.labels[self.val_nodes]
-        self.optimizer = Adam(self.model, settings["lr"], settings["weight_decay"])
+        self.val_labels = torch.tensor(dataset.labels[self.val_nodes.numpy()], device=device)
+        self.updates = Updates(self.model, settings["lr"], settings["weight_decay"])
+        self.loss = math.nan  # the last epoch's mean over batches
 
     def fit(self) -> Fit:
         """Train, and leave the model at its best validation score; ties go to the lower loss."""
         state = [*self.model.parameters(), *self.model.buffers()]
         best, best_epoch, best_state = (-math.inf, -math.inf), 0, state
-        start = time.perf_counter()
+        curve, start = [], time.perf_counter()
         for epoch in range(1, self.regime.epochs + 1):
             logits = self.epoch()
-            if not logits.sum().isfinite():
+            if not math.isfinite(logits.sum()):
                 raise Diverged(epoch)
-            score = self.score(logits, self.val_labels)
-            if score >= best[0]:
-                merit = score, -float(cross_entropy(logits, self.val_labels))
-                if merit > best:
-                    state = [*self.model.parameters(), *self.model.buffers()]
-                    best, best_epoch, best_state = merit, epoch, [t.detach().clone() for t in state]
+            score, loss = self.score(logits, self.val_labels), partial(self._val_loss, logits)
+            curve.append((self.loss, score))
+            if score >= best[0] and (merit := (score, -loss())) > best:
+                state = [*self.model.parameters(), *self.model.buffers()]
+                best, best_epoch, best_state = merit, epoch, [t.detach().clone() for t in state]
             if epoch - best_epoch >= self.regime.patience:
                 break
+            self.updates.end_epoch(score, loss)
         seconds = time.perf_counter() - start
         with torch.no_grad():
             for tensor, value in zip(state, best_state, strict=True):
                 tensor.copy_(value)
-        return Fit(best[0], best_epoch, epoch, seconds)
+        self.model.zero_grad()
+        return Fit(best[0], best_epoch, epoch, seconds, curve)
 
     def epoch(self) -> Tensor:
         """One pass of training, then the logits of the validation nodes."""
         self.model.train()
-        for graph, x, rows, nodes in self.inputs.training_batches(self.train_nodes):
-            logits = self.model(graph, x).index_select(0, rows)
-            cross_entropy(logits, self.labels[nodes]).backward()
-            self.optimizer.step()
+        batches = self.inputs.training_batches(self.train_nodes)
+        losses = [self.updates.step(partial(self._training_loss, batch)) for batch in batches]
+        self.loss = sum(losses) / len(losses)
         return self.predict(self.val_nodes)
+
+    def score(self, logits: Tensor, labels: Tensor) -> float:
+        return self._score(logits.cpu().numpy(), labels.cpu().numpy())
 
     @torch.no_grad()
     def predict(self, nodes: Tensor) -> Tensor:
         self.model.eval()
-        batches = self.inputs.batches(nodes)
-        parts = [self.model(b.graph, b.x).index_select(0, b.rows) for b in batches]
+        parts = [self.forward(b)[1].index_select(0, b.rows) for b in self.inputs.batches(nodes)]
         return parts[0] if len(parts) == 1 else torch.cat(parts)
 
     @torch.no_grad()
-    def gates(self, nodes: Tensor) -> list[Gates]:
-        """Each gated layer's values on the first batch of these nodes. Empty for other models."""
-        explain = getattr(self.model.eval(), "explain", None)
-        if explain is None:
-            return []
-        graph, x, rows, _ = next(self.inputs.batches(nodes))
-        return [Gates(*(values[rows] for values in layer)) for layer in explain(graph, x)[1]]
+    def diagnostics(self, nodes: Tensor | np.ndarray) -> dict[str, np.ndarray]:
+        """What the model's hook of that name says of these nodes. Empty without the hook."""
+        hook = getattr(self.model.eval(), "diagnostics", None)
+        if not (callable(hook) and hasattr(type(self.model), "diagnostics")):
+            return {}
+        if not self.form.fits(hook):  # some other method of that name
+            return {}
+        parts = []
+        for batch in self.inputs.batches(torch.tensor(np.asarray(nodes), dtype=torch.int64)):
+            found = per_node(batch.inputs.given_to(hook), batch.inputs.size, hook)
+            parts.append({name: values[batch.rows.cpu().numpy()] for name, values in found.items()})
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def forward(self, batch: Batch) -> tuple[Any, Tensor]:
+        """All that the model returns, and the logits in it, whose shape is checked."""
+        logits = output = batch.inputs.given_to(self.model)
+        if self.has_own_loss and isinstance(output, tuple | list) and output:
+            logits = output[0]
+        nodes = batch.inputs.size
+        if isinstance(logits, Tensor) and logits.shape == (nodes, self.classes):
+            return output, logits
+        got = list(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
+        more = " With a training_loss, it may be the first of a tuple." * isinstance(logits, tuple)
+        raise InputError(
+            f"{line_of(self.model.forward)}forward returned {got} for {nodes} nodes, "
+            f"{self.num_features} features and {self.classes} classes. Return logits of shape "
+            f"[{nodes}, {self.classes}].{more}"
+        )
+
+    def _training_loss(self, batch: Batch) -> Tensor:
+        output, logits = self.forward(batch)
+        labels = self.train_labels.index_select(0, batch.nodes.to(self.train_labels.device))
+        if not self.has_own_loss:
+            return cross_entropy(logits.index_select(0, batch.rows), labels)
+        hook: Any = self.model.training_loss
+        loss = hook(output, labels, batch.rows.clone())
+        if isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad:
+            return loss
+        got = f"shape {list(loss.shape)}" if isinstance(loss, Tensor) else type(loss).__name__
+        raise InputError(
+            f"{line_of(hook)}training_loss returned {got}. Return one number, as a tensor that has "
+            "a gradient."
+        )
+
+    def _val_loss(self, logits: Tensor) -> float:
+        return float(cross_entropy(logits, self.val_labels))
 
 
-def _seed_everything(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)
-    torch.manual_seed(seed)
-    dgl.seed(seed)
+def per_node(found: Any, nodes: int, hook: Any) -> dict[str, np.ndarray]:
+    """What a `diagnostics` hook returned, checked."""
+    wrong = "" if isinstance(found, Mapping) else type(found).__name__
+    arrays = {} if wrong else {str(name): as_matrix(values) for name, values in found.items()}
+    for name, values in arrays.items():
+        if values.shape not in ((nodes,), (nodes, 1)) or values.dtype.kind not in "biuf":
+            wrong = f"'{name}' as {values.dtype} of shape {list(values.shape)}"
+    if wrong:
+        raise InputError(
+            f"{line_of(hook)}diagnostics returned {wrong}. Return a dict whose values each have "
+            f"one number a node: shape [{nodes}]."
+        )
+    return {name: values.reshape(nodes) for name, values in arrays.items()}

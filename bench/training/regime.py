@@ -13,6 +13,8 @@ class Sampling:
     batch_size: int = 512
     # An epoch is at most this many batches, and validates on at most as many.
     batches: int = 40
+    # Raise whenever a change to sampling moves any number. It enters only sampled runs' keys.
+    revision: int = 2
 
 
 @dataclass(frozen=True)

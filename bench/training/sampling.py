@@ -1,38 +1,59 @@
 """Training and prediction on sampled subgraphs, for graphs too large to take at once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import dgl
 import numpy as np
+import scipy.sparse as sp
 import torch
 from torch import Tensor, nn
 
 from bench.data.build import simple_adjacency
-from bench.data.dataset import Dataset, Features
-from bench.training.inputs import Batch, model_features, model_graph
+from bench.data.dataset import Links
+from bench.nn.graph import Sample, mark_as_sample
+from bench.training.calling import Form
+from bench.training.graph_view import View
+from bench.training.inputs import Batch, Inputs, has_self_loops
 from bench.training.regime import Sampling
 
 
 class Subgraphs:
-    """Each batch is a few nodes with a sample of their surroundings, as an undirected graph.
+    """Each batch is a few nodes with a sample of their surroundings, drawn along edges both ways.
 
-    Prediction samples in the same way, so a model meets the degrees it was trained on.
+    Prediction samples in the same way. A batch's graph carries the whole graph's degrees, by which
+    `bench.nn` normalises.
     """
 
     def __init__(
         self,
-        dataset: Dataset,
-        features: Features,
+        view: View,
+        train_labels: np.ndarray,
         model: nn.Module,
+        form: Form,
         device: str,
         sampling: Sampling,
     ) -> None:
-        adjacency = dataset.adjacency
-        # No copy and no edge ids: workers share the mapped arrays, which no model ever sees.
+        self.view, self.train_labels, self.model, self.form = view, train_labels, model, form
+        self.device, self.sampling = device, sampling
+        adjacency = incoming = view.incoming
+        self.in_degrees = self.out_degrees = np.diff(incoming.indptr)
+        loops = np.ones(len(train_labels), np.int32)
+        if not view.simple:
+            targets, sources, _ = Links.of(incoming)
+            adjacency, _ = simple_adjacency(sources, targets, len(loops))
+            self.out_degrees = np.bincount(sources, minlength=len(loops))
+            loops[targets[sources == targets]] = 0
+            # Each edge's place, from 1, since a weight of zero is still an edge.
+            places = np.arange(1, incoming.nnz + 1), incoming.indices, incoming.indptr
+            self.places = sp.csr_array(places, shape=incoming.shape)
+        if has_self_loops(model):
+            self.in_degrees, self.out_degrees = self.in_degrees + loops, self.out_degrees + loops
+        self.of_whole = cache(lambda compute: compute(adjacency))
+        # No copy and no edge ids: workers share the mapped arrays, which no model is handed.
         columns = torch.from_numpy(adjacency.indptr), torch.from_numpy(adjacency.indices)
         no_ids = torch.empty(0, dtype=columns[1].dtype)
-        self.graph = dgl.graph(("csc", (*columns, no_ids)), num_nodes=dataset.num_nodes)
-        self.features, self.model, self.device, self.sampling = features, model, device, sampling
+        self.graph = dgl.graph(("csc", (*columns, no_ids)), num_nodes=len(loops))
 
     def training_batches(self, nodes: Tensor) -> Iterator[Batch]:
         return self.batches(self._draw(nodes))
@@ -59,10 +80,23 @@ class Subgraphs:
         position = np.empty(self.graph.num_nodes(), dtype=np.int32)  # only `reached` is touched
         position[reached] = np.arange(len(reached))
         sources, targets = position[np.concatenate(ends, axis=1)]
-        adjacency, _ = simple_adjacency(sources, targets, len(reached))
-        return Batch(
-            model_graph(adjacency, self.model, self.device),
-            model_features(self.features[reached], self.model, self.device),
-            torch.arange(len(seeds), device=self.device),
-            seeds,
-        )
+        pairs, _ = simple_adjacency(sources, targets, len(reached))
+        incoming = pairs if self.view.simple else self._edges_among(pairs, reached)
+        piece = View(incoming, self.view.features[reached], self.view.simple)
+        inputs = Inputs(piece, self.train_labels[reached], self.model, self.form, self.device)
+
+        def look_up(compute: Callable[[sp.csr_array], np.ndarray]) -> np.ndarray:
+            return self.of_whole(compute)[reached]
+
+        if "graph" in inputs.values:
+            sample = Sample(self.in_degrees[reached], self.out_degrees[reached], look_up)
+            mark_as_sample(inputs.values["graph"], sample)
+        return Batch(inputs, torch.arange(len(seeds), device=self.device), seeds)
+
+    def _edges_among(self, pairs: sp.csr_array, reached: np.ndarray) -> sp.csr_array:
+        """The directed, weighted edges that join the sampled pairs, and any self-loops."""
+        rows, columns, _ = Links.of(pairs + sp.eye_array(len(reached), format="csr"))
+        places = np.asarray(self.places[reached[rows], reached[columns]]).ravel()
+        found = places > 0
+        weights = self.view.incoming.data[places[found] - 1]
+        return sp.csr_array((weights, (rows[found], columns[found])), shape=pairs.shape)

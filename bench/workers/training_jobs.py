@@ -19,8 +19,9 @@ from bench.plugins import tryout
 from bench.plugins.local_code import files_read, loaded_files
 from bench.plugins.user_model import UserModel
 from bench.store.records import Json, Run
-from bench.training.loop import Diverged, Trainer
-from bench.training.scoring import hits
+from bench.training.loop import Diverged
+from bench.training.methods import Fitted, fitted
+from bench.training.scoring import SCORES, hits
 from bench.version import __version__
 from bench.workers.executors import shared
 from bench.workers.jobs import Job
@@ -37,11 +38,10 @@ def train(folder: Path, job: Job, device: str) -> Run:
     split, environment = dataset.splits[job.split], _environment(device)
     try:
         with _model(folder, job.model).loaded() as model:
-            trainer = Trainer(model, dataset, split, job.settings, job.seed, job.regime, device)
-            fit = trainer.fit()
-            nodes = torch.tensor(split.test)
-            logits, labels = trainer.predict(nodes), trainer.labels[nodes]
-            gates = _gate_sample(trainer) if job.gates and isinstance(job.model, Builtin) else None
+            found = fitted(model, dataset, split, job.settings, job.seed, job.regime, device)
+            fit, logits, labels = found.fit, found.predict(split.test), dataset.labels[split.test]
+            wanted = job.gates and isinstance(job.model, Builtin)
+            gates = _gate_sample(found, split.val) if wanted else None
     except Diverged as error:
         advice = " Look for a division by zero, or try a lower `lr`."
         return Run(
@@ -53,11 +53,11 @@ def train(folder: Path, job: Job, device: str) -> Run:
     return Run(
         "ok",
         val=fit.val,
-        test=trainer.score(logits, labels),
+        test=SCORES[dataset.score](logits, labels),
         epochs=fit.epochs,
         best_epoch=fit.best_epoch,
         seconds=round(fit.seconds, 4),
-        parameters=sum(parameter.numel() for parameter in trainer.model.parameters()),
+        parameters=found.parameters,
         breakdown={kind: _tally(n, of[split.test], correct) for kind, (n, of) in bins.items()},
         gates=gates,
         environment=environment,
@@ -118,12 +118,9 @@ def _tally(names: list[str], bins: np.ndarray, correct: np.ndarray) -> Json:
     return {name: [int(found.sum()), len(found)] for name, found in inside.items()}
 
 
-def _gate_sample(trainer: Trainer) -> Json | None:
-    nodes = trainer.val_nodes[torch.randperm(len(trainer.val_nodes))[:GATE_SAMPLE]]
-    for last in trainer.gates(nodes)[-1:]:
-        columns = last._asdict().items()
-        return {name: [round(v, 3) for v in values[:, 0].tolist()] for name, values in columns}
-    return None
+def _gate_sample(found: Fitted, val: np.ndarray) -> Json | None:
+    columns = found.diagnostics(val[torch.randperm(len(val))[:GATE_SAMPLE].numpy()]).items()
+    return {name: [round(v, 3) for v in values.tolist()] for name, values in columns} or None
 
 
 def _environment(device: str) -> str:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import nn
+from bench.errors import InputError
 from bench.training.inputs import model_features
 from tests.models.graphs import assert_close, gradients, random_features
 
@@ -63,6 +64,13 @@ def test_dropout_drops_each_entry_independently(p):
         torch.corrcoef(torch.stack([draws[1:].flatten(), draws[:-1].flatten()]))[0, 1].abs() < 0.02
     )
     assert (dropout.eval()(torch.ones(40)) == 1).all()
+
+
+def test_a_sparse_input_that_needs_a_gradient_is_an_error():
+    layer, x = nn.Linear(9, 2), torch.tensor(random_features(), requires_grad=True)
+    with pytest.raises(InputError, match="no gradient to a sparse input"):
+        layer(x.to_sparse_csr())
+    assert_close(layer(x.detach().to_sparse_csr()), layer(x))
 
 
 def test_sparse_gradient_sees_the_values_that_were_dropped():

@@ -47,8 +47,7 @@ def try_out(tmp_path_factory):
         ("pass", "input()", "line 13: EOFError"),
         ("pass", "raise SystemExit", "line 13: SystemExit"),
         ("graph, x)", "x)", "expected forward(self, graph, x)"),
-        ("hidden=8", "hidden", "line 7: expected __init__"),
-        ("num_classes, hidden=8", "hidden=8, num_classes=3", "Move `num_classes` to second place"),
+        ("num_classes, hidden=8", "hidden, k", "line 7: expected __init__"),
         ("(torch.nn.Module)", "", "not a subclass of torch.nn.Module"),
         ('{"hidden"', '{"hiden"', "Did you mean 'hidden'?"),
         ("[4, 8, 16]", "(4, 8, 16)", "a tuple of the two ends"),
@@ -95,7 +94,7 @@ def test_a_constructor_is_read_as_it_was_meant():
     description = describe_class(Net)
     assert description.full_batch
     assert [type(description.space[key]["low"]) for key in ("alpha", "depth")] == [float, int]
-    built = build_model(Net, bench.load("karate"), {"widths": [5], "lr": 0.1})
+    built = build_model(Net, {"widths": [5], "lr": 0.1}, 34, 8, 2)
     assert (built.widths, built.nodes) == ((5,), 34)
 
 

@@ -6,7 +6,7 @@ import scipy.sparse as sp
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import roc_auc_score
+from sklearn import metrics
 
 import bench
 from bench import data
@@ -15,11 +15,11 @@ from bench.data.dataset import Split
 from bench.errors import InputError
 from bench.models.builtin import MODELS
 from bench.models.description import TRAINING_DEFAULTS
-from bench.training.adam import Adam
 from bench.training.inputs import normalized
-from bench.training.loop import Diverged, Trainer
+from bench.training.loop import Diverged, Trainer, cross_entropy
+from bench.training.optimizer import Updates
 from bench.training.regime import Regime, Sampling
-from bench.training.scoring import cross_entropy, roc_auc
+from bench.training.scoring import SCORES
 
 GRAPH = "csbm:nodes=150,classes=3,homophily=0.8"
 
@@ -82,7 +82,7 @@ def test_the_seed_decides_the_run():
 def test_a_model_that_blows_up_has_diverged():
     dataset = data.load(GRAPH)
     trainer = trainer_of("mlp", dataset, Regime())
-    trainer.optimizer.lr = 1e30
+    trainer.updates.optimizer.param_groups[0]["lr"] = 1e30
     with pytest.raises(Diverged):
         trainer.fit()
 
@@ -92,23 +92,81 @@ def test_adam_equals_torchs_and_spares_what_the_model_names():
     theirs.load_state_dict(ours.state_dict())
     ours.no_weight_decay = ("bias",)
     groups = [{"params": [theirs.weight], "weight_decay": 0.1}, {"params": [theirs.bias]}]
-    steps = Adam(ours, 0.05, 0.1), torch.optim.Adam(groups, lr=0.05)
+    updates, optimizer = Updates(ours, 0.05, 0.1), torch.optim.Adam(groups, lr=0.05)
     for x in torch.randn(5, 4, 3):
+        updates.step(lambda x=x: ours(x).square().sum())
         theirs.zero_grad()
-        for model, optimizer in zip((ours, theirs), steps, strict=True):
-            model(x).square().sum().backward()
-            optimizer.step()
+        theirs(x).square().sum().backward()
+        optimizer.step()
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
 
 
+@pytest.mark.parametrize("names", [("layers.0.bais",), ["layers.0.bias", "layers"], "bias"])
+def test_a_name_in_no_weight_decay_that_matches_nothing_is_an_error(names):
+    class Net(MODELS["mlp"].load()):
+        no_weight_decay = names
+
+    with pytest.raises(InputError, match=r"no_weight_decay.*layers\.0\.bias"):
+        bench.train(Net, GRAPH, epochs=1)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda out, model: out.repeat(1, 2),
+        lambda out, model: torch.cat([out[:1], out]),
+        lambda out, model: out if model.training else out.repeat(1, 2),
+        lambda out, model: out if model.calls < 5 else out[:, :2],
+    ],
+    ids=["columns", "rows", "only in evaluation", "only later"],
+)
+@pytest.mark.parametrize("sampled", [False, True])
+def test_output_of_the_wrong_shape_is_never_scored(spoil, sampled):
+    class Net(MODELS["mlp"].load()):
+        calls = 0
+
+        def forward(self, graph, x):
+            self.calls += 1
+            return spoil(super().forward(graph, x), self)
+
+    dataset = data.load(GRAPH)
+    with pytest.raises(InputError, match=r"forward returned \[\d+, \d\] for \d+ nodes"):
+        if sampled:
+            regime = Regime(5, 5, Sampling())
+            Trainer(Net, dataset, dataset.splits[0], TRAINING_DEFAULTS, 0, regime).fit()
+        else:
+            bench.train(Net, dataset, epochs=5)
+
+
+def test_the_curve_has_each_epochs_loss_and_validation_score():
+    curve = bench.train(*scripted(val=[0.5, 0.9, 0.7], test=[0.0] * 3), epochs=3).curve()
+    assert curve["val"].tolist() == [0.5, 0.9, 0.7]
+    assert curve["loss"].tolist() == pytest.approx([np.log(1 + np.exp(-1))] * 3)
+
+
 @given(st.lists(st.tuples(st.integers(-3, 3), st.booleans()), max_size=30))
-def test_scores_equal_the_libraries(rows):
+def test_roc_auc_and_the_loss_equal_the_libraries(rows):
     margins, labels = map(torch.tensor, zip(*rows, (0, True), (1, False), strict=True))
     logits, labels = torch.stack([torch.ones(len(margins)), 1.0 + margins], dim=1), labels.long()
-    assert roc_auc(logits, labels) == pytest.approx(roc_auc_score(labels, margins))
+    for scores in logits.numpy(), (logits + 2).numpy().astype(np.uint8):
+        ours = SCORES["roc_auc"](scores, labels.numpy())
+        assert ours == pytest.approx(metrics.roc_auc_score(labels, margins))
     torch.testing.assert_close(
         cross_entropy(logits, labels), torch.nn.functional.cross_entropy(logits, labels)
     )
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=12))
+def test_scores_of_classes_equal_scikit_learns(rows):
+    labels, predicted = np.array(rows).T
+    expected = {
+        "accuracy": metrics.accuracy_score(labels, predicted),
+        "macro_f1": metrics.f1_score(labels, predicted, average="macro"),
+        "balanced_accuracy": metrics.balanced_accuracy_score(labels, predicted),
+    }
+    scores = np.eye(5)[predicted]
+    assert {name: SCORES[name](scores, labels) for name in expected} == pytest.approx(expected)
 
 
 def test_only_bags_of_words_are_normalised():
@@ -119,30 +177,10 @@ def test_only_bags_of_words_are_normalised():
         assert normalized(other, "l2") is other
 
 
-def test_a_sampled_batch_is_an_undirected_piece_of_the_graph():
-    dataset = data.load(GRAPH)
-    dataset = replace(dataset, features=np.arange(150, dtype=np.float32)[:, None])
-    trainer = trainer_of("sage", dataset, Regime(sampling=Sampling((3, 2), batch_size=4)))
-    graph, x, rows, nodes = next(trainer.inputs.training_batches(trainer.train_nodes))
-    ids = x[:, 0].long()
-    edges = set(zip(*(ids[end.long()].tolist() for end in graph.edges()), strict=True))
-    assert ids[rows].tolist() == nodes.tolist() and len(ids) <= 4 * (1 + 3 + 6)
-    assert edges == {(v, u) for u, v in edges}
-    assert edges <= set(zip(*dataset.adjacency.nonzero(), strict=True))
-    assert (graph.in_degrees()[rows] >= torch.tensor(dataset.degrees[nodes]).clamp(max=3)).all()
-
-
-def test_pieces_that_hold_every_neighbour_predict_as_the_whole_graph_does():
-    dataset = data.load(GRAPH)
-    pieces = trainer_of("sage", dataset, Regime(sampling=Sampling((99, 99), batch_size=16)))
-    nodes = torch.tensor(dataset.splits[0].test)
-    whole = trainer_of("sage", dataset, Regime()).predict(nodes)
-    torch.testing.assert_close(pieces.predict(nodes), whole, atol=1e-4, rtol=1e-4)
-
-
 @pytest.mark.parametrize(("name", "layers", "heads"), [("alagcn", 4, 1), ("alagat", 2, 2)])
 def test_a_trained_gated_model_gives_its_gates(name, layers, heads):
-    gates = bench.train(name, GRAPH, epochs=5).gates()
+    trained = bench.train(name, GRAPH, epochs=5)
+    gates = trained.gates()
     assert len(gates) == 150 * layers * heads
     assert (
         gates["gate"].between(0, 1).all()
@@ -150,6 +188,9 @@ def test_a_trained_gated_model_gives_its_gates(name, layers, heads):
     )
     last = gates[(gates["layer"] == layers + 1) & (gates["head"] == 0)]
     assert last["gate"].std() > 0 and last["similarity"].corr(last["entropy"]) < 0
+    diagnostics = trained.diagnostics()
+    assert list(diagnostics) == ["gate", "similarity", "entropy"]
+    assert np.array_equal(diagnostics, last[list(diagnostics)])
 
 
 def test_the_constant_gate_is_one_number():

@@ -1,0 +1,128 @@
+"""The edges and features that a model asks for, after its one-off work on them."""
+
+import inspect
+import random
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import dgl
+import numpy as np
+import scipy.sparse as sp
+import torch
+
+from bench.data.dataset import Dataset, Features, compact_features
+from bench.errors import InputError
+from bench.training.calling import line_of
+
+# Results of `prepare_graph` kept for one dataset, where a search varies the hook's settings.
+KEPT = 8
+
+
+class View(NamedTuple):
+    # Row v holds the edges into v. Values are weights; a stored zero is still an edge.
+    incoming: sp.csr_array
+    features: Features
+    # Symmetric, with no self-loops and with ones for weights: the dataset's own adjacency.
+    simple: bool = True
+
+
+_prepared: WeakKeyDictionary[Dataset, dict[Any, View]] = WeakKeyDictionary()
+
+
+def is_directed(model_class: type) -> bool:
+    return getattr(model_class, "directed", False) is True
+
+
+def seed_everything(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
+    torch.manual_seed(seed)
+    dgl.seed(seed)
+
+
+def view_of(
+    model_class: type, dataset: Dataset, settings: Mapping[str, Any], weighted: bool
+) -> View:
+    """Shared between runs, so never handed to a model without a copy."""
+    directed = is_directed(model_class)
+    hook = getattr(model_class, "prepare_graph", None)
+    if not callable(hook) or _takes_self(hook):
+        if callable(hook) and "adjacency" in inspect.signature(hook).parameters:
+            raise InputError(
+                f"{line_of(hook)}prepare_graph runs before any model is built. Make it a "
+                "@staticmethod: prepare_graph(adjacency, features)."
+            )
+        return _source_view(dataset, directed, weighted)  # any other method is the model's own
+    named = list(inspect.signature(hook).parameters)[2:]
+    keywords = {name: settings[name] for name in named if name in settings}
+    # Not the class itself: a worker, which serves one user's model alone, imports it for each run.
+    code = getattr(hook, "__code__", None)
+    key = model_class.__module__, model_class.__qualname__, code, repr(keywords)
+    kept = _prepared.setdefault(dataset, {})
+    if key not in kept:
+        view = _prepare(hook, _source_view(dataset, directed, weighted), keywords)
+        if len(kept) >= KEPT:
+            del kept[next(iter(kept))]
+        kept[key] = view
+    return kept[key]
+
+
+def holds_prepared() -> bool:
+    """If so, later runs in this process depend on the files that earlier ones read."""
+    return any(_prepared.values())
+
+
+def outgoing(view: View) -> sp.csr_array:
+    """A float32 copy of the edges, with a row for each source."""
+    return sp.csr_array(view.incoming.T, dtype=np.float32, copy=True)
+
+
+def _takes_self(hook: Any) -> bool:
+    return next(iter(inspect.signature(hook).parameters), "") == "self"
+
+
+def _source_view(dataset: Dataset, directed: bool, weighted: bool) -> View:
+    assert dataset.features is not None
+    adjacency, links = dataset.adjacency, dataset.links
+    weighted = weighted and links is not None and links.weights is not None
+    if links is None or not (directed or weighted):
+        return View(adjacency, dataset.features)
+    if directed:
+        values = links.weights if weighted else np.ones(len(links.sources), np.float32)
+        parts: Any = values, (links.targets, links.sources)
+    else:
+        parts = dataset.symmetric_weights(), adjacency.indices, adjacency.indptr
+    return View(sp.csr_array(parts, shape=adjacency.shape), dataset.features, simple=False)
+
+
+def _prepare(hook: Any, view: View, keywords: dict[str, Any]) -> View:
+    seed_everything(0)  # not the run's seed: the result must not depend on which run came first
+    adjacency = outgoing(view)
+    result = hook(adjacency, view.features.copy(), **keywords)
+    nodes, where = view.incoming.shape[0], f"{line_of(hook)}prepare_graph"
+    parts = [as_matrix(part) for part in result] if isinstance(result, tuple | list) else []
+    shapes = [list(part.shape) for part in parts]
+    if len(parts) != 2 or shapes[0] != [nodes] * 2 or shapes[1][:-1] != [nodes]:
+        raise InputError(
+            f"{where} returned {shapes or type(result).__name__}. Return the adjacency, of shape "
+            f"[{nodes}, {nodes}], and the features, of shape [{nodes}, any], as NumPy or SciPy."
+        )
+    incoming = sp.csr_array(parts[0].T, dtype=np.float32, copy=True)
+    incoming.sum_duplicates()
+    features = compact_features(parts[1].copy())
+    values = features if isinstance(features, np.ndarray) else features.data
+    if not (np.isfinite(incoming.data).all() and np.isfinite(values).all()):
+        raise InputError(
+            f"{where} returned a value that is not finite (NaN or infinity). Look for a division "
+            "by the degree of a node that has no neighbour."
+        )
+    same = incoming.nnz == view.incoming.nnz and not (incoming != view.incoming).nnz
+    return view._replace(features=features) if same else View(incoming, features, simple=False)
+
+
+def as_matrix(value: Any) -> Any:
+    """A SciPy matrix as it is, and anything else as a NumPy array."""
+    if isinstance(value, torch.Tensor):
+        return value.detach().cpu().numpy()
+    return value if sp.issparse(value) else np.asarray(value)

@@ -1,0 +1,119 @@
+"""The one way in for both kinds of model: torch modules, and classes with `fit` and `predict`."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import dgl
+import numpy as np
+import torch
+from scipy.special import softmax
+
+from bench.data.dataset import Dataset, Split
+from bench.training.calling import line_of
+from bench.training.construction import build_model, is_module
+from bench.training.graph_view import seed_everything, view_of
+from bench.training.loop import Fit, Trainer, per_node
+from bench.training.regime import Regime
+from bench.training.task import Task, check_plain, checked_scores
+
+
+class Fitted(ABC):
+    """A trained model. Asking twice about the same nodes gives the same answer."""
+
+    model: Any
+    fit: Fit
+    parameters: int
+
+    @abstractmethod
+    def predict(self, nodes: np.ndarray) -> np.ndarray:
+        """[n, C] scores, where higher is likelier. A module's are its logits."""
+
+    @abstractmethod
+    def diagnostics(self, nodes: np.ndarray) -> dict[str, np.ndarray]:
+        """One value for each of these nodes under each name. Empty without the hook."""
+
+    def probabilities(self, nodes: np.ndarray) -> np.ndarray:
+        return softmax(self.predict(nodes).astype(np.float64), axis=1)
+
+
+def fitted(
+    model_class: type,
+    dataset: Dataset,
+    split: Split,
+    settings: Mapping[str, Any],
+    seed: int,
+    regime: Regime,
+    device: str = "cpu",
+) -> Fitted:
+    """Train one model on one split. Raises `Diverged`, or a `BenchError` that names the cause."""
+    if is_module(model_class):
+        trainer = Trainer(model_class, dataset, split, settings, seed, regime, device)
+        return FittedModule(trainer, seed)
+    return FittedClass(model_class, dataset, split, settings, seed)
+
+
+class FittedModule(Fitted):
+    def __init__(self, trainer: Trainer, seed: int) -> None:
+        self.trainer, self.model, self.seed = trainer, trainer.model, seed
+        self.fit = trainer.fit()
+        self.parameters = sum(parameter.numel() for parameter in self.model.parameters())
+
+    def predict(self, nodes: np.ndarray) -> np.ndarray:
+        with self._same_draws():
+            return self.trainer.predict(torch.tensor(nodes, dtype=torch.int64)).cpu().numpy()
+
+    def diagnostics(self, nodes: np.ndarray) -> dict[str, np.ndarray]:
+        with self._same_draws():
+            return self.trainer.diagnostics(nodes)
+
+    @contextmanager
+    def _same_draws(self) -> Iterator[None]:
+        """So that a test score does not depend on what else was asked before it."""
+        if self.trainer.regime.sampling:
+            dgl.seed(self.seed)
+        with torch.random.fork_rng(devices=[]):
+            yield
+
+
+class FittedClass(Fitted):
+    parameters = 0
+
+    def __init__(
+        self,
+        model_class: type,
+        dataset: Dataset,
+        split: Split,
+        settings: Mapping[str, Any],
+        seed: int,
+    ) -> None:
+        check_plain(model_class)
+        view = view_of(model_class, dataset, settings, weighted=False)
+        nodes, classes = dataset.num_nodes, dataset.num_classes
+        self.task = Task(model_class, view, dataset, split, seed)
+        validate = self.task.validate  # the model could put another in its place
+        seed_everything(seed)
+        start = time.perf_counter()
+        self.model = build_model(model_class, settings, nodes, view.features.shape[1], classes)
+        self.model.fit(self.task)
+        what = f"{line_of(self.model.predict)}predict returned"
+        self.scores = checked_scores(self.model.predict(self.task), nodes, classes, what)
+        self.fit = Fit(validate(self.scores), 0, 0, time.perf_counter() - start)
+
+    def predict(self, nodes: np.ndarray) -> np.ndarray:
+        return self.scores[nodes]
+
+    def probabilities(self, nodes: np.ndarray) -> np.ndarray:
+        """Scores that are never negative are taken for shares, and any others for logits."""
+        if self.scores.min() < 0:
+            return super().probabilities(nodes)
+        shares = self.scores[nodes].astype(np.float64)
+        shares[~shares.any(axis=1)] = 1
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    def diagnostics(self, nodes: np.ndarray) -> dict[str, np.ndarray]:
+        hook = getattr(self.model, "diagnostics", None)
+        found = per_node(hook(self.task), len(self.scores), hook) if callable(hook) else {}
+        return {name: values[nodes] for name, values in found.items()}

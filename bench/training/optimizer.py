@@ -1,0 +1,89 @@
+"""Updating a model's weights: by Adam, or by the optimiser that the model makes for itself."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import ReduceLROnPlateau
+
+from bench.errors import InputError, unknown
+
+# Older releases have the fused kernel only for GPUs. torch compares its version as a version.
+FUSED = torch.__version__ >= "2.4"
+
+
+class Updates:
+    """An optimiser, and its scheduler if it has one."""
+
+    def __init__(self, model: nn.Module, lr: float, weight_decay: float) -> None:
+        spared = _spared(model)
+        self.optimizer: Any
+        self.scheduler: Any
+        self.optimizer, self.scheduler = (
+            _own(model, lr, weight_decay)
+            if hasattr(type(model), "make_optimizer")
+            else (_adam(model, lr, weight_decay, spared), None)
+        )
+        closure = inspect.signature(type(self.optimizer).step).parameters.get("closure")
+        self.repeats = closure is not None and closure.default is closure.empty  # as L-BFGS does
+
+    def step(self, loss_of_batch: Callable[[], Tensor]) -> float:
+        """One update. Returns the loss before it."""
+
+        def gradients() -> Tensor:
+            # What zero_grad does, less its profiling, which shows on a small graph.
+            for group in self.optimizer.param_groups:
+                for parameter in group["params"]:
+                    parameter.grad = None
+            loss = loss_of_batch()
+            loss.backward()
+            return loss.detach()
+
+        if self.repeats:
+            return float(self.optimizer.step(gradients))
+        loss = gradients()
+        self.optimizer.step()
+        return float(loss)
+
+    def end_epoch(self, score: float, loss: Callable[[], float]) -> None:
+        """A scheduler that waits for a plateau follows the validation score or loss."""
+        if isinstance(self.scheduler, ReduceLROnPlateau):
+            self.scheduler.step(score if self.scheduler.mode == "max" else loss())
+        elif self.scheduler is not None:
+            self.scheduler.step()
+
+
+def _own(model: Any, lr: float, weight_decay: float) -> tuple[Any, Any]:
+    made = model.make_optimizer(lr, weight_decay)
+    match made if isinstance(made, tuple | list) else [made]:
+        case [Optimizer() as optimizer] | [Optimizer() as optimizer, None]:
+            return optimizer, None
+        case [Optimizer() as optimizer, scheduler] if hasattr(scheduler, "optimizer"):
+            return optimizer, scheduler
+        case parts:
+            raise InputError(
+                f"make_optimizer returned {', '.join(type(part).__name__ for part in parts)}. "
+                "Return a torch optimiser, or an optimiser and its scheduler."
+            )
+
+
+def _adam(model: nn.Module, lr: float, weight_decay: float, spared: set[int]) -> torch.optim.Adam:
+    groups: dict[float, list[nn.Parameter]] = {weight_decay: []}
+    for parameter in model.parameters():
+        groups.setdefault(0.0 if id(parameter) in spared else weight_decay, []).append(parameter)
+    listed = [{"params": group, "weight_decay": decay} for decay, group in groups.items()]
+    return torch.optim.Adam(listed, lr=lr, fused=FUSED)
+
+
+def _spared(model: nn.Module) -> set[int]:
+    """The ids of the parameters that `no_weight_decay` names."""
+    names = getattr(model, "no_weight_decay", ())
+    parameters = dict(model.named_parameters(remove_duplicate=False))
+    names = [names] if isinstance(names, str) else list(names)
+    for name in names:
+        if name not in parameters:
+            raise unknown("parameter in no_weight_decay:", str(name), parameters)
+    return {id(parameters[name]) for name in names}

@@ -1,0 +1,100 @@
+"""A graph as a plain class receives it: one with `fit` and `predict` that is no torch module."""
+
+import inspect
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from bench.data.dataset import Dataset, Links, Split
+from bench.errors import InputError
+from bench.training.calling import FORMS, line_of
+from bench.training.graph_view import View, as_matrix, outgoing
+from bench.training.loop import Diverged, training_labels
+from bench.training.scoring import SCORES
+
+
+class Task:
+    """The run's own copies, with no validation or test label among them."""
+
+    def __init__(
+        self, model_class: type, view: View, dataset: Dataset, split: Split, seed: int
+    ) -> None:
+        self.adjacency = outgoing(view)
+        dense = sp.issparse(view.features) and not getattr(model_class, "sparse_features", False)
+        self.features = sp.csr_array(view.features).toarray() if dense else view.features.copy()
+        self.labels = training_labels(dataset, split)
+        self.train = np.array(split.train)
+        self.num_classes, self.seed = dataset.num_classes, seed
+        self.validate = _validator(dataset, split.val)
+        wanted = getattr(model_class, "uses_links", True)
+        self._links = Links(*map(_copy, dataset.directed_links())) if wanted else None
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """[2, E]: sources and targets, as in the source."""
+        return np.stack(self._source_links()[:2], dtype=np.int64)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """[E], with ones where the source has none."""
+        sources, _, weights = self._source_links()
+        return np.ones(len(sources), np.float32) if weights is None else weights
+
+    def _source_links(self) -> Links:
+        if self._links is None:
+            raise InputError(
+                "The class has uses_links = False, so its task has no `edges` or `weights`. "
+                "Remove that line, or read `task.adjacency`."
+            )
+        return self._links
+
+
+def check_plain(model_class: type) -> None:
+    for name in "fit", "predict":
+        method = getattr(model_class, name, None)
+        if not callable(method):
+            raise InputError(
+                f"it is not a subclass of torch.nn.Module, and has no `{name}`. {FORMS}"
+            )
+        takes_self = inspect.isfunction(inspect.getattr_static(model_class, name))
+        try:
+            inspect.signature(method).bind(*[None] * (1 + takes_self))
+        except TypeError:
+            raise InputError(f"{line_of(method)}expected {name}(self, task). {FORMS}") from None
+
+
+def checked_scores(given: Any, nodes: int, classes: int, what: str) -> np.ndarray:
+    """As floats of shape [nodes, classes]. `what` is how the message starts."""
+    scores = as_matrix(given)
+    if scores.shape != (nodes, classes) or scores.dtype.kind not in "biuf":
+        got = list(scores.shape) if scores.dtype.kind in "biuf" else type(given).__name__
+        raise InputError(
+            f"{what} {got} for {nodes} nodes and {classes} classes. It must be numbers of shape "
+            f"[{nodes}, {classes}]: a score for every node and class, also for a class that no "
+            "training node has."
+        )
+    scores = scores.toarray() if sp.issparse(scores) else scores
+    scores = scores.astype(np.promote_types(scores.dtype, np.float32))
+    # The log of a probability of zero is a score like any other.
+    scores[np.isneginf(scores)] = np.finfo(np.float32).min / 4
+    if not np.isfinite(scores).all():
+        raise Diverged(0)
+    return scores
+
+
+def _validator(dataset: Dataset, nodes: np.ndarray) -> Callable[[Any], float]:
+    """Holds the validation labels, and not the dataset."""
+    labels, score = dataset.labels[nodes], SCORES[dataset.score]
+    sizes = dataset.num_nodes, dataset.num_classes
+
+    def validate(scores: Any) -> float:
+        return score(checked_scores(scores, *sizes, "task.validate was given")[nodes], labels)
+
+    return validate
+
+
+def _copy(array: np.ndarray | None) -> Any:
+    return None if array is None else array.copy()
