@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bench.data.formats.npz import read_path
+from bench.data.formats.by_path import read_path
 from bench.data.own.columns import Columns
 
 NODES, EDGES = 1_000_000, 10_000_000

@@ -60,6 +60,17 @@ _COLUMNS = {
     "split": ("--split-column", "NAME", "The column that says train, val or test."),
     "source": ("--source-column", "NAME", "The column of an edge's first end."),
     "target": ("--target-column", "NAME", "The column of its second end."),
+    "weight": ("--weight-column", "NAME", "The column of edge weights."),
+    "edges": (
+        "--edges",
+        "directed|undirected",
+        "For models that ask. Default: as the file has them.",
+    ),
+    "unlabelled": (
+        "--unlabelled",
+        "VALUE",
+        "A label that means none, in place of -1; `none` keeps -1 as a class. Repeatable.",
+    ),
     "ignore": ("--ignore-column", "NAME", "A column that is no feature. Repeatable."),
     "categorical": (
         "--categorical-column",
@@ -73,7 +84,7 @@ _COLUMNS = {
         "accuracy, roc_auc, macro_f1 or balanced_accuracy. Default: by the class sizes.",
     ),
 }
-_REPEATABLE = ("ignore", "categorical")
+_REPEATABLE = ("ignore", "categorical", "unlabelled")
 
 
 def with_columns(command: Callable[..., None]) -> Callable[..., None]:
@@ -84,8 +95,9 @@ def with_columns(command: Callable[..., None]) -> Callable[..., None]:
         from bench.data.own.columns import Columns
 
         fields = {name: arguments.pop(name) for name in _COLUMNS}
-        fields |= {name: tuple(fields[name] or ()) for name in _REPEATABLE}
-        command(**arguments, columns=Columns(**fields))
+        fields |= {name: tuple(fields[name]) for name in _REPEATABLE if fields[name]}
+        given = {name: value for name, value in fields.items() if value is not None}
+        command(**arguments, columns=Columns(**given))
 
     parameters = [p for p in inspect.signature(command).parameters.values() if p.name != "columns"]
     for name, (flag, metavar, text) in _COLUMNS.items():

@@ -29,15 +29,9 @@ __all__ = [
 def load(spec: str, base: Path | None = None, columns: Columns | None = None) -> Dataset:
     """`texas`, `cora:public`, `cora:1%`, `csbm:homophily=0.2`, or a path relative to `base`."""
     if is_path(spec, base):
-        path = _existing(spec, base)
-        # These readers need pandas, which is slow to import.
-        if os.path.isfile(path / "raw" / "edge.csv.gz"):  # noqa: PTH113 (never raises)
-            from bench.data.formats.ogb_folder import read_ogb_folder
+        from bench.data.formats.by_path import read_path  # needs pandas, which is slow to import
 
-            return read_ogb_folder(path, columns or Columns())
-        from bench.data.formats.npz import read_path
-
-        return read_path(path, columns or Columns())
+        return read_path(_existing(spec, base), columns or Columns())
     if _name(spec) in GENERATORS:
         return generate(spec)
     entry, files, percent = _registered(spec)

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from bench.errors import InputError, unknown
 from bench.shipped import shipped_folder
@@ -38,6 +38,15 @@ class Training(Strict):
     batches: Count = 40
 
 
+def _as_texts(given: Any) -> list[str] | None:
+    """Labels are compared as text, and one needs no list around it."""
+    return (
+        given
+        if given is None
+        else list(map(str, given if isinstance(given, list | tuple) else [given]))
+    )
+
+
 class PathEntry(Strict):
     """Beside `path` and `name`, the fields of `Columns`."""
 
@@ -52,6 +61,9 @@ class PathEntry(Strict):
     categorical: list[str] = []
     decimal: str | None = None
     score: str | None = None
+    weight: str | None = None
+    edges: str | None = None
+    unlabelled: Annotated[list[str] | None, BeforeValidator(_as_texts)] = None
 
 
 class ModelEntry(Strict):

@@ -1,6 +1,6 @@
 import pytest
 
-from bench.data.formats.npz import read_path
+from bench.data.formats.by_path import read_path
 from bench.data.own.columns import Columns
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import bench.data
-from bench.data.formats import npz
+from bench.data.formats import named_arrays
+from bench.data.formats.by_path import read_path
 from bench.data.own.columns import Columns
 from bench.errors import InputError
 from tests.userdata.samples import content, edge_set, said
@@ -13,13 +14,13 @@ def archive(tmp_path):
     def archive(**arrays):
         arrays = {"edges": [[0, 1], [1, 2]], "node_labels": [0, 0, 1], **arrays}
         np.savez(tmp_path / "mine.npz", **{k: v for k, v in arrays.items() if v is not None})
-        return npz.read_path(tmp_path / "mine.npz", Columns())
+        return read_path(tmp_path / "mine.npz", Columns())
 
     return archive
 
 
 def test_the_published_texas_archive_is_texas(mirror):
-    dataset = npz.read_path(mirror / "heterophilous-graphs/data/texas.npz", Columns())
+    dataset = read_path(mirror / "heterophilous-graphs/data/texas.npz", Columns())
     assert content(dataset) == content(bench.data.load("texas"))
 
 
@@ -44,19 +45,19 @@ def test_features_keep_their_scale_and_gaps_are_filled(archive):
 
 
 def test_a_misnamed_array_is_pointed_out(archive):
-    assert "Left out the arrays 'features'" in said(archive(features=np.eye(3)))
+    assert "Left out the arrays 'traits'" in said(archive(traits=np.eye(3)))
 
 
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
-        ({"node_labels": np.eye(3)}, "Multi-label"),
-        ({"node_labels": None, "y": [0, 1]}, "no array 'node_labels'.*'y'"),
+        ({"node_labels": np.ones((3, 2))}, "Multi-label"),
+        ({"node_labels": None, "kind": [0, 1]}, "no array 'node_labels'.*'kind'"),
         ({"node_labels": np.array([0, 0, None])}, "Python objects"),
         ({"edges": [[0, 3]]}, "names node 3"),
         ({"edges": np.ones((3, 3))}, "not E × 2"),
         ({"node_features": np.eye(2)}, "2 rows of features"),
-        ({"train_masks": [True] * 3}, "all three or none"),
+        ({"train_masks": [True] * 3}, "only 'train_masks'"),
     ],
 )
 def test_refusals(archive, arrays, message):
@@ -65,6 +66,6 @@ def test_refusals(archive, arrays, message):
 
 
 def test_size_limit(archive, monkeypatch):
-    monkeypatch.setattr(npz, "MAX_ARCHIVE_BYTES", 1000)
+    monkeypatch.setattr(named_arrays, "MAX_ARCHIVE_BYTES", 1000)
     with pytest.raises(InputError, match="the limit is"):
         archive(node_features=np.ones((3, 100)))

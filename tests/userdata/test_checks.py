@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bench.data.formats import delimited
-from bench.data.formats.npz import read_path
+from bench.data.formats.by_path import read_path
 from bench.data.own import feature_encoding
 from bench.data.own.columns import Columns
 from bench.data.own.in_memory import from_graph

@@ -7,7 +7,7 @@ import pytest
 
 import bench.data
 from bench.data.formats import table_folder
-from bench.data.formats.npz import read_path
+from bench.data.formats.by_path import read_path
 from bench.data.own.columns import Columns
 from bench.errors import InputError
 from tests.userdata.samples import EDGES, NODES, content, dense, edge_set, said, table

@@ -95,7 +95,7 @@ def test_the_callers_arrays_are_left_alone():
     ("arguments", "message"),
     [
         ((PAIRS,), "has no labels"),
-        ((PAIRS, np.eye(5)), "Multi-label"),
+        ((PAIRS, np.ones((5, 2))), "Multi-label"),
         ((PAIRS, [[0], [0, 1], [1], [1]]), "multi-label"),
         ((PAIRS, [0, 1]), "names node 2"),
         ((PAIRS, LABELS, np.eye(3)), "has 5 nodes"),

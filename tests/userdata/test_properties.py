@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench.data.formats.npz import read_path
+from bench.data.formats.by_path import read_path
 from bench.data.own.columns import Columns
 from bench.errors import InputError
 from tests.userdata.samples import EDGES, NODES, content, dense, table

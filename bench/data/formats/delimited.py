@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import re
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.data.own.names import listed, quoted, tidy
+from bench.data.own.names import key, listed, quoted, tidy
 from bench.errors import InputError
 
 MAX_BYTES = 4_000_000_000
@@ -23,11 +22,6 @@ SEPARATORS = ",;\t|"
 # More full rows than this above the header are data, not a title.
 _MAX_TITLE_ROWS = 2
 _BATCH = 512
-
-
-def key(name: str) -> str:
-    """What two spellings of a column's name share: `Node ID` is `node_id`."""
-    return re.sub(r"[\s_#.:-]+", "", tidy(name).casefold()) or name
 
 
 @dataclass

@@ -1,102 +1,127 @@
-"""The user's own graph on disk: a folder of tables, or a NumPy archive."""
+"""NumPy archives: read without pickle, and written in a layout that reads back the same."""
 
+import io
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
+from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
-from bench.data.dataset import Dataset
-from bench.data.formats.table_folder import read_folder
-from bench.data.own.assemble import assemble, splits_of
+from bench.data.dataset import Dataset, Links, Split
+from bench.data.formats.named_arrays import NamedArrays, check_unpacked_size, read_arrays
 from bench.data.own.columns import Columns
-from bench.data.own.edge_arrays import edge_ends
-from bench.data.own.feature_encoding import Encoded, encode_matrix
-from bench.data.own.label_encoding import encode_labels
-from bench.data.own.names import listed
+from bench.data.own.names import quoted
 from bench.errors import InputError
 
-MAX_ARCHIVE_BYTES = 16_000_000_000
-_MASKS = ("train_masks", "val_masks", "test_masks")
-_ARRAYS = ("edges", "node_labels", "node_features", *_MASKS)
+# Sparse features of up to this many cells are written in full, for plain NumPy to use.
+MAX_DENSE_CELLS = 16_000_000
+_CSR_PARTS = ("data", "indices", "indptr", "shape")
 # RuntimeError: encrypted, or compressed in an unknown way. MemoryError: a made-up shape.
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError)
 # How NumPy fails on pickled objects, and on a header that it cannot parse.
 _UNREADABLE = (ValueError, SyntaxError, TokenError)
 
 
-def read_path(path: Path, columns: Columns) -> Dataset:
-    """Read a folder with nodes.csv and edges.csv, or an .npz in heterophilous-graphs' layout."""
-    try:
-        if path.is_dir():
-            return read_folder(path, columns)
-        if path.suffix.lower() == ".npz":
-            return _read_archive(path, columns)
-        problem = "is neither a folder nor an .npz file" if path.exists() else "does not exist"
-    except OSError as error:
-        problem = f"cannot be read ({error.strerror or error})"
-    raise InputError(
-        f"{path} {problem}. Give the folder that holds nodes.csv and edges.csv, or an .npz file."
+def read_npz(path: Path, columns: Columns) -> Dataset:
+    with open_npz(path) as arrays:
+        return read_arrays(arrays, columns)
+
+
+@contextmanager
+def open_npz(path: Path) -> Iterator[NamedArrays]:
+    """The parts `adj_data`, `adj_indices`, `adj_indptr` and `adj_shape` are one matrix, `adj`."""
+    with _explained(str(path)):
+        archive = zipfile.ZipFile(path)
+    members = {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
+    matrices = {
+        name[: -len("_indptr")]: [name.removesuffix("indptr") + part for part in _CSR_PARTS]
+        for name in members
+        if name.endswith(("_indptr", ".indptr"))
+    }
+    matrices = {name: parts for name, parts in matrices.items() if members.keys() >= set(parts)}
+    unpacked: set[str] = set()
+
+    def read(name: str) -> Any:
+        wanted = matrices.get(name, [name])
+        size = sum(members[member].file_size for member in {*unpacked, *wanted})
+        check_unpacked_size(path, size)
+        unpacked.update(wanted)
+        with _explained(f"{quoted(name)} of {path}"):
+            values = [_member(archive, members[member]) for member in wanted]
+            return _matrix(*values) if name in matrices else values[0]
+
+    parts = {part for names in matrices.values() for part in names}
+    names = dict.fromkeys([*matrices, *(name for name in members if name not in parts)])
+    with archive:
+        yield NamedArrays(path, list(names), read)
+
+
+def archive_bytes(dataset: Dataset) -> bytes:
+    """The graph, its features and its splits as an .npz file."""
+    links = dataset.directed_links()
+    directed = _has_direction(dataset, links)
+    kept = slice(None) if directed else links.sources < links.targets
+    arrays: dict[str, Any] = {
+        "edges": np.column_stack([links.sources[kept], links.targets[kept]]).astype(np.int64),
+        "directed": directed,
+        "node_labels": dataset.labels,
+        "class_names": np.array(dataset.class_names or range(dataset.num_classes)).astype(str),
+        "score": dataset.score,
+    }
+    if links.weights is not None:
+        arrays["edge_weights"] = links.weights[kept]
+    if dataset.node_ids is not None:
+        arrays["node_ids"] = dataset.node_ids.astype(str)
+    features = dataset.features
+    if isinstance(features, np.ndarray):
+        arrays["node_features"] = features
+    elif features is not None and dataset.num_nodes * dataset.num_features <= MAX_DENSE_CELLS:
+        arrays["node_features"] = features.toarray()
+    elif features is not None:
+        arrays |= {f"node_features_{part}": getattr(features, part) for part in _CSR_PARTS}
+    for part in Split._fields if dataset.splits else ():
+        masks = np.zeros((len(dataset.splits), dataset.num_nodes), bool)
+        for mask, split in zip(masks, dataset.splits, strict=True):
+            mask[getattr(split, part)] = True
+        arrays[f"{part}_masks"] = masks
+    saved = io.BytesIO()
+    np.savez_compressed(saved, **arrays)
+    return saved.getvalue()
+
+
+def _has_direction(dataset: Dataset, links: Links) -> bool:
+    if len(links.sources) != dataset.adjacency.nnz:
+        return True
+    return links.weights is not None and not np.array_equal(
+        links.weights, dataset.symmetric_weights()
     )
 
 
-def _read_archive(path: Path, columns: Columns) -> Dataset:
-    arrays, others = _arrays(path)
-    for name in ("edges", "node_labels"):
-        if name not in arrays:
-            raise InputError(
-                f"{path} has no array '{name}'; it holds {listed([*arrays, *others], 10)}. Save "
-                "edges (E × 2), node_labels (N) and, if any, node_features (N × F)."
-            )
-    classes = encode_labels(arrays["node_labels"], f"node_labels of {path}")
-    sources, targets = edge_ends(arrays["edges"], f"edges of {path}", pairs=True)
-    features = Encoded(None)
-    if "node_features" in arrays:
-        features = encode_matrix(arrays["node_features"], f"node_features of {path}")
-    splits = []
-    if masks := [arrays[name] for name in _MASKS if name in arrays]:
-        if len(masks) < len(_MASKS):
-            raise InputError(f"{path} has only some of {listed(_MASKS)}. Save all three or none.")
-        splits = splits_of(masks, len(classes.labels), f"The masks of {path}")
-
-    # A misnamed array would otherwise vanish without a word.
-    warnings = []
-    if others:
-        warnings.append(f"Left out the arrays {listed(others)}: only {listed(_ARRAYS, 6)} count.")
-    if columns != Columns(score=columns.score):
-        warnings.append(f"{path.name} has no named columns, so the column options had no effect.")
-    return assemble(
-        path.stem,
-        sources,
-        targets,
-        classes,
-        features,
-        splits,
-        score=columns.score,
-        warnings=warnings,
-    )
-
-
-def _arrays(path: Path) -> tuple[dict[str, np.ndarray], list[str]]:
-    """The arrays of the layout, and the names of any others."""
-    arrays = {}
+@contextmanager
+def _explained(subject: str) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            members = {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
-            wanted = [name for name in _ARRAYS if name in members]
-            size = sum(members[name].file_size for name in wanted)
-            for name in wanted if size <= MAX_ARCHIVE_BYTES else ():
-                with archive.open(members[name]) as file:
-                    arrays[name] = np.lib.format.read_array(file, allow_pickle=False)
-    except (*_DAMAGED, *_UNREADABLE) as error:
+        yield
+    except (*_DAMAGED, *_UNREADABLE, TypeError, OverflowError) as error:
         raise InputError(
-            f"{path} is not an archive of plain arrays ({error}). Save it again with numpy.savez; "
-            "Python objects and sparse matrices cannot be read."
+            f"{subject} cannot be read as plain arrays ({error}). Save it again with numpy.savez. "
+            "Python objects are never unpickled, so save a sparse matrix as its CSR parts: "
+            "NAME_data, NAME_indices, NAME_indptr and NAME_shape."
         ) from None
-    if size > MAX_ARCHIVE_BYTES:
-        raise InputError(
-            f"{path} unpacks to {size / 1e9:,.1f} GB; the limit is {MAX_ARCHIVE_BYTES / 1e9:g} GB. "
-            "Use a subgraph or fewer features."
-        )
-    return arrays, [name for name in members if name not in arrays]
+
+
+def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> np.ndarray:
+    with archive.open(info) as file:
+        return np.lib.format.read_array(file, allow_pickle=False)
+
+
+def _matrix(
+    data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, shape: np.ndarray
+) -> sp.csr_array:
+    matrix = sp.csr_array((data, indices, indptr), shape=tuple(shape.tolist()))
+    matrix.check_format(full_check=True)  # SciPy's routines trust the indices
+    return matrix

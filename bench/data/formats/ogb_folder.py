@@ -9,6 +9,7 @@ import pandas as pd
 from bench.data.dataset import Dataset, Split
 from bench.data.own.assemble import assemble
 from bench.data.own.columns import Columns, option
+from bench.data.own.edge_arrays import Edges
 from bench.data.own.feature_encoding import Encoded, encode_matrix
 from bench.data.own.label_encoding import encode_labels
 from bench.data.own.names import listed
@@ -19,7 +20,7 @@ def read_ogb_folder(folder: Path, columns: Columns) -> Dataset:
     raw = folder / "raw"
     label_file, feature_file = raw / "node-label.csv.gz", raw / "node-feat.csv.gz"
     labels = _table(label_file, np.float64)
-    classes = encode_labels(labels, str(label_file))
+    classes = encode_labels(labels, str(label_file), unlabelled=columns.unlabelled)
     edges = _table(raw / "edge.csv.gz", np.int64, width=2)
     _check_count(raw / "num-node-list.csv.gz", len(labels), "labels")
     _check_count(raw / "num-edge-list.csv.gz", len(edges), "edges")
@@ -28,7 +29,15 @@ def read_ogb_folder(folder: Path, columns: Columns) -> Dataset:
         features = encode_matrix(_table(feature_file, np.float32), str(feature_file))
     splits = _splits(folder, columns.split)
     name = folder.resolve().name
-    return assemble(name, edges[:, 0], edges[:, 1], classes, features, splits, score=columns.score)
+    return assemble(
+        name,
+        Edges(edges[:, 0], edges[:, 1]),
+        classes,
+        features,
+        splits,
+        score=columns.score,
+        directed=columns.directed,
+    )
 
 
 def _table(path: Path, dtype: type, width: int | None = None) -> np.ndarray:

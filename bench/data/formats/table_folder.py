@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 
 from bench.data.dataset import UNLABELLED, Dataset, Split
-from bench.data.formats.delimited import Table, key, read_table
+from bench.data.formats.delimited import Table, read_table
 from bench.data.formats.numerals import read_values
-from bench.data.own.assemble import PART_NAMES, assemble, splits_of
+from bench.data.own.assemble import assemble, splits_of
 from bench.data.own.columns import Columns, option
+from bench.data.own.edge_arrays import Edges
 from bench.data.own.feature_encoding import encode_columns
 from bench.data.own.label_encoding import encode_labels
-from bench.data.own.names import listed, natural_order, quoted, tidy
+from bench.data.own.names import key, listed, natural_order, quoted, tidy
+from bench.data.own.split_names import PART_NAMES
 from bench.errors import InputError
 
 SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
@@ -51,6 +53,7 @@ def read_folder(folder: Path, columns: Columns) -> Dataset:
         nodes.cells(label_column)[order],
         f"Column {quoted(nodes.header[label_column])} of {node_file}",
         f", or name another column with {option('label')}",
+        columns.unlabelled,
     )
     taken = {id_column, label_column, *ignored}
     splits, split_columns = _splits(nodes, columns, taken, order)
@@ -67,12 +70,12 @@ def read_folder(folder: Path, columns: Columns) -> Dataset:
     taking = listed([nodes.header[id_column], nodes.header[label_column]])
     dataset = assemble(
         folder.resolve().name,
-        sources,
-        targets,
+        Edges(sources, targets),
         classes,
         features,
         splits,
         score=columns.score,
+        directed=columns.directed,
         node_ids=ids,
         notes=[f"Ids and labels are the columns {taking}.", *nodes.notes, *edges.notes, *notes],
         warnings=warnings,

@@ -1,6 +1,6 @@
 """The last steps that a user's graph takes, whether it came from tables, an archive or memory."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,41 +8,44 @@ import numpy as np
 from bench.data.build import build_dataset
 from bench.data.dataset import Dataset, Split
 from bench.data.own.audit import find_warnings
+from bench.data.own.columns import option
+from bench.data.own.edge_arrays import Edges, usable_weights
 from bench.data.own.feature_encoding import Encoded
 from bench.data.own.label_encoding import Classes, choose_score
+from bench.data.own.names import listed
+from bench.data.own.split_names import PART_NAMES
 from bench.data.splits import random_stream
 from bench.errors import InputError
 
 # Where a split has no validation nodes, one training node in this many becomes one.
 HOLD_OUT_ONE_IN = 4
-PART_NAMES = {
-    "train": ("train", "training"),
-    "val": ("val", "valid", "validation", "validate", "dev"),
-    "test": ("test", "testing"),
-}
 
 
 def assemble(
     name: str,
-    sources: np.ndarray,
-    targets: np.ndarray,
+    edges: Edges,
     classes: Classes,
     features: Encoded,
     splits: Sequence[Split] = (),
     *,
     score: str | None = None,
+    directed: bool | None = None,
     node_ids: np.ndarray | None = None,
     notes: Sequence[str] = (),
     warnings: Sequence[str] = (),
 ) -> Dataset:
     """Build the dataset, complete its splits, choose its score and gather what to tell the user."""
+    weights, unusable = usable_weights(edges)
+    directed, how = _direction(edges, directed)
     dataset = build_dataset(
         name,
-        sources,
-        targets,
+        edges.sources,
+        edges.targets,
         classes.labels,
         features.matrix,
         splits,
+        directed=directed,
+        weights=weights,
         class_names=classes.names,
         node_ids=node_ids,
     )
@@ -52,7 +55,7 @@ def assemble(
                 f"A split of {name} has no labelled {'test' if len(split.train) else 'training'} "
                 "node. Add some, or leave the split out to have random ones drawn."
             )
-    notes = [*dataset.notes, *notes, *classes.notes, *features.notes]
+    notes = [*dataset.notes, *notes, *classes.notes, *features.notes, *_kept(dataset, how)]
     if not splits:
         notes.append(f"No split was given, so {len(dataset.splits)} stratified ones were drawn.")
     elif any(not len(split.val) for split in dataset.splits):
@@ -65,13 +68,60 @@ def assemble(
         )
     chosen, why = choose_score(dataset, score)
     found = find_warnings(dataset, features.origins, features.categories)
-    warnings = (*warnings, *classes.warnings, *features.warnings, *found)
+    warnings = (*warnings, *unusable, *classes.warnings, *features.warnings, *found)
     return replace(dataset, score=chosen, notes=(*notes, *why), warnings=warnings)
+
+
+def _direction(edges: Edges, asked: bool | None) -> tuple[bool, str]:
+    """Whether the order of an edge's ends means something, and a note if that is inferred."""
+    stated = edges.directed if asked is None else asked
+    if stated is not None or edges.sources.dtype.kind not in "iu" or not len(edges.sources):
+        return bool(stated), ""
+    if (edges.sources <= edges.targets).all():
+        return False, (
+            "Every edge names its lower node first, so the edges count as undirected. Change that "
+            f"with {option('edges')}."
+        )
+    return True, ""
+
+
+def _kept(dataset: Dataset, how: str) -> list[str]:
+    notes, links = [how] if how else [], dataset.links
+    if links is not None and len(links.sources) < dataset.adjacency.nnz:
+        notes.append(
+            "Models that ask for direction get the edges as they are listed. If their direction "
+            f"means nothing, say so with {option('edges')}."
+        )
+    if links is not None and links.weights is not None:
+        notes.append("The edge weights are kept for models that ask for them. Metrics use none.")
+    return notes
+
+
+def grouped_splits(
+    groups: Sequence[Mapping[str, str]], values: Mapping[str, np.ndarray], nodes: int, subject: str
+) -> list[Split]:
+    """The splits that `split_groups` found, from each name's mask or indices."""
+    splits = []
+    for group in groups:
+        parts = {part: values[name] for part, name in group.items()}
+        (name, *others), (only, *_) = group.values(), parts.values()
+        if not others and "mask" not in name.casefold() and is_mask(only, nodes):
+            parts = {"train": only == 0, "test": only == 0} | parts  # `is_train` or `is_test`
+        if not {"train", "test"} <= parts.keys():
+            raise InputError(
+                f"{subject} have only {listed(list(group.values()))}. Mark training and test "
+                "nodes both, or neither to have random splits drawn."
+            )
+        splits += splits_of([parts.get(part, np.empty(0)) for part in PART_NAMES], nodes, subject)
+    return splits
 
 
 def splits_of(parts: Sequence[np.ndarray], nodes: int, subject: str) -> list[Split]:
     """Training, validation and test nodes as indices, masks, or stacks of masks either way up."""
     stacks = [_index_lists(part, nodes, subject) for part in parts]
+    most = max(map(len, stacks))
+    # Several splits may share their test nodes, as WikiCS's do, or all lack validation nodes.
+    stacks[1:] = [stack * most if len(stack) == 1 else stack for stack in stacks[1:]]
     if len({len(stack) for stack in stacks}) > 1:
         counts = ", ".join(str(len(stack)) for stack in stacks)
         raise InputError(
@@ -95,12 +145,16 @@ def _index_lists(part: np.ndarray, nodes: int, subject: str) -> list[np.ndarray]
         if part.ndim in (1, 2) and nodes in part.shape:
             masks = np.atleast_2d(part if part.shape[-1] == nodes else part.T)
             return [np.flatnonzero(mask) for mask in masks]
-    elif part.ndim == 1 and (part.dtype.kind in "iu" or not part.size):
+    elif part.ndim == 1 and (part.dtype.kind in "iu" or not part.size or _whole(part)):
         return [part.astype(np.int64)]
     raise InputError(
         f"{subject} include {part.dtype} values in shape {part.shape}. Give each part as node "
         f"indices, or as a true-or-false mask of length {nodes:,}."
     )
+
+
+def _whole(part: np.ndarray) -> bool:
+    return part.dtype.kind == "f" and bool((np.abs(part) < 2**31).all() and (part % 1 == 0).all())
 
 
 def _with_validation(split: Split, labels: np.ndarray) -> Split:

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+from bench.errors import InputError
+
+WEIGHT_NAMES = ("weight", "weights", "edge_weight", "w")
+
 
 @dataclass(frozen=True)
 class Columns:
@@ -20,9 +24,27 @@ class Columns:
     decimal: str | None = None
     # One of `Score`. None picks accuracy or ROC AUC by the class sizes.
     score: str | None = None
+    weight: str | None = None
+    # "directed" or "undirected". None goes by the file.
+    edges: str | None = None
+    # The labels that mean none, in place of -1. An empty label always does.
+    unlabelled: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        for field, allowed in (("decimal", (".", ",")), ("edges", ("directed", "undirected"))):
+            if getattr(self, field) not in (None, *allowed):
+                raise InputError(
+                    f'{option(field)} must be "{allowed[0]}" or "{allowed[1]}", not '
+                    f"{getattr(self, field)!r}."
+                )
+
+    @property
+    def directed(self) -> bool | None:
+        return None if self.edges is None else self.edges == "directed"
 
 
 def option(field: str) -> str:
     """How a message names the way to set one field of `Columns`."""
-    flag = f"--{field}" if field in ("decimal", "score") else f"--{field}-column"
+    bare = field in ("decimal", "score", "edges", "unlabelled")
+    flag = f"--{field}" if bare else f"--{field}-column"
     return f"{flag} (`{field}` in a suite entry)"

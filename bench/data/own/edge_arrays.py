@@ -1,8 +1,57 @@
-"""Edge lists held in arrays, either way up."""
+"""A user's edges: lists either way up, adjacency matrices, their direction and their weights."""
+
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from bench.errors import InputError
+
+
+class Edges(NamedTuple):
+    sources: np.ndarray
+    targets: np.ndarray
+    # As the user gave them: `usable_weights` checks them.
+    weights: np.ndarray | None = None
+    # None where the source does not say.
+    directed: bool | None = None
+
+
+def matrix_edges(matrix: Any, subject: str) -> Edges:
+    """An edge from row to column for each entry that is not zero, with that weight."""
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf":
+        raise InputError(
+            f"{subject} holds {matrix.dtype} values in shape {matrix.shape}. Give a square matrix "
+            "of numbers."
+        )
+    if sp.issparse(matrix):
+        entries = sp.coo_array(matrix)
+        kept = entries.data != 0
+        sources, targets, weights = entries.row[kept], entries.col[kept], entries.data[kept]
+    else:
+        sources, targets = matrix.nonzero()
+        weights = matrix[sources, targets]
+        if np.isnan(weights).any():
+            raise InputError(f"{subject} holds NaN. Write 0 where there is no edge.")
+    return Edges(sources, targets, weights)
+
+
+def usable_weights(edges: Edges) -> tuple[np.ndarray | None, list[str]]:
+    """The weights as float32, or a warning: most models need none, so the graph still loads."""
+    weights = edges.weights
+    if weights is None:
+        return None, []
+    if weights.shape not in ((len(edges.sources),), (len(edges.sources), 1)):
+        fault = f"they have shape {weights.shape}, and there are {len(edges.sources):,} edges"
+    elif weights.dtype.kind not in "biuf":
+        fault = "they are not all numbers"
+    else:
+        with np.errstate(over="ignore"):
+            weights = weights.astype(np.float32).ravel()
+        if np.isfinite(weights).all():
+            return weights, []
+        fault = f"{np.count_nonzero(~np.isfinite(weights)):,} of them are missing or infinite"
+    return None, [f"The edge weights were left out: {fault}. Give each edge one number."]
 
 
 def edge_ends(edges: np.ndarray, subject: str, pairs: bool = False) -> np.ndarray:
@@ -11,8 +60,8 @@ def edge_ends(edges: np.ndarray, subject: str, pairs: bool = False) -> np.ndarra
         return np.empty((2, 0), np.int64)
     if edges.ndim != 2 or 2 not in edges.shape:
         raise InputError(
-            f"{subject} has shape {edges.shape}, not E × 2 or 2 × E. Drop any weights; an "
-            "adjacency matrix must be a SciPy sparse one, passed in Python."
+            f"{subject} has shape {edges.shape}, not E × 2 or 2 × E. Give any weights apart from "
+            "the edges, or give a square adjacency matrix."
         )
     if edges.shape == (2, 2) and not pairs and edges[0, 1] != edges[1, 0]:
         (a, b), (c, d) = edges.tolist()

@@ -9,11 +9,12 @@ import pandas as pd
 import scipy.sparse as sp
 
 from bench.data.dataset import Dataset, Split
-from bench.data.own.assemble import PART_NAMES, assemble, is_mask, splits_of
-from bench.data.own.edge_arrays import edge_ends
+from bench.data.own.assemble import assemble, is_mask, splits_of
+from bench.data.own.edge_arrays import Edges, edge_ends
 from bench.data.own.feature_encoding import Encoded, encode_columns, encode_matrix
 from bench.data.own.label_encoding import encode_labels
 from bench.data.own.names import listed, natural_order, quoted, tidy
+from bench.data.own.split_names import PART_NAMES
 from bench.errors import InputError, unknown
 
 _LABEL_KEYS = ("label", "labels", "y")
@@ -62,8 +63,7 @@ def from_graph(
     sources, targets = nodes.find(ends, "An edge")
     return assemble(
         name,
-        sources,
-        targets,
+        Edges(sources, targets),
         encode_labels(_array(nodes.arrange(labels, "labels"), "labels"), "`labels`"),
         _features(features, attributes, nodes),
         _splits(splits, nodes),

@@ -1,5 +1,6 @@
 """Names as text: when two are the same, their order, and how a message lists them."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -12,6 +13,11 @@ def tidy(text: str) -> str:
         return text.strip()
     # Pasted and joined text brings zero-width spaces and byte-order marks.
     return unicodedata.normalize("NFC", text).strip().strip("\u200b\ufeff").strip()
+
+
+def key(name: str) -> str:
+    """What two spellings of a column's name share: `Node ID` is `node_id`."""
+    return re.sub(r"[\s_#.:-]+", "", tidy(name).casefold()) or name
 
 
 def natural_order(names: Sequence[str]) -> np.ndarray:
