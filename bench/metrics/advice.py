@@ -1,4 +1,4 @@
-"""`bench.advise`: whether aggregation should help, before training and blind to test labels."""
+"""`bench.advise`: whether the graph should help, before training and blind to test labels."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -6,57 +6,104 @@ from typing import Any, Literal
 import numpy as np
 
 from bench.data.dataset import UNLABELLED, Dataset, Score
-from bench.metrics.definitions import compute
+from bench.metrics.definitions import METRICS, evaluate
+from bench.metrics.forecast.gains import rehearsal_of
 from bench.metrics.measurement import as_dataset
+from bench.metrics.prepared import Graph
 from bench.metrics.value import Value
 
 Verdict = Literal["helps", "hurts", "unclear"]
+GraphVerdict = Literal["helps", "no", "unclear"]
 
-# Where the wording and the choice of models change: rules of thumb, not fitted to any graph.
-HOMOPHILOUS = 0.3
+# A gain under this rounds to a point or less.
+NEGLIGIBLE = 0.015
 NEAR_CHANCE = 0.05
+SHORT_LIST = 3
 _TELLING = ("h_adj", "li_edge", "s_agg", "s_agg_x")
+_GRAPH_HEADLINES = {
+    "helps": "The graph should help.",
+    "no": "The graph should add about a point at most.",
+    "unclear": "The graph may or may not help.",
+}
 _HEADLINES = {
     "helps": "should help",
     "hurts": "should hurt",
     "unclear": "makes no clear difference",
 }
+_UNITS = {
+    "accuracy": "accuracy",
+    "roc_auc": "ROC AUC",
+    "macro_f1": "macro-F1",
+    "balanced_accuracy": "balanced accuracy",
+}
+# For each of the forecast's views: the built-in model most like it, and what both learn from.
+_MODELS = {
+    "own": ("mlp", "a node's own features alone"),
+    "smoothed": ("gcn", "features smoothed over two hops"),
+    "neighbours": ("sage", "a node's features and its neighbours', kept apart"),
+    "mixed": ("gprgnn", "a node's features beside smoothed ones"),
+    "links": ("linkx", "who a node's neighbours are"),
+    "role": ("mlp", "the degrees of a node and its neighbours"),
+    "reach": ("gcn", "the labels nearby"),
+}
 
 
 @dataclass(frozen=True, repr=False)
 class Advice:
-    """Print it for the plain lines."""
+    """Print it for the plain lines. Gains and their 95% intervals are fractions of `score`."""
 
+    # What plain aggregation does: a GCN against an MLP.
     verdict: Verdict
-    # The forecast of a GCN's gain over an MLP in `score`, and its 95% interval, as fractions.
     probe_gain: float | None
     low: float | None
     high: float | None
     score: Score
     # The telling metrics, without the test labels.
     metrics: dict[str, float | None]
+    # A few built-in models, the most promising first.
     models: tuple[str, ...]
     lines: tuple[str, ...]
+    # What the best kind of graph model does against `baseline`.
+    graph_verdict: GraphVerdict = "unclear"
+    graph_gain: float | None = None
+    graph_low: float | None = None
+    graph_high: float | None = None
+    # The majority class, where the graph has no features.
+    baseline: Literal["mlp", "majority"] = "mlp"
 
     def __repr__(self) -> str:
         return "\n".join(self.lines)
 
 
 def advise(graph: Any, labels: Any = None, features: Any = None, *, splits: Any = None) -> Advice:
-    """Whether aggregation should help on a graph, which is given as for `measure`."""
+    """Whether the edges should help on a graph, which is given as for `measure`."""
     dataset = _without_test_labels(as_dataset(graph, labels, features, splits))
-    values = compute(dataset, ("probe_gain", *_TELLING))
-    probe = values.pop("probe_gain")
-    telling = {key: value.value for key, value in values.items()}
-    verdict = _verdict(probe)
-    models, because = _models(dataset, verdict, telling["h_adj"])
-    lines = (
-        *_forecast(verdict, probe, dataset.score),
-        *_reasons(**telling),
-        f"Try {', '.join(models)}: {because}.",
+    prepared = Graph(dataset)
+    gain, probe = (evaluate(METRICS[key], prepared) for key in ("graph_gain", "probe_gain"))
+    telling = {key: evaluate(METRICS[key], prepared).value for key in _TELLING}
+    graph_verdict, verdict = graph_verdict_of(gain), _verdict(probe)
+    models, because = (
+        _by_default(dataset) if gain.value is None else _by_forecast(prepared, graph_verdict)
     )
     return Advice(
-        verdict, probe.value, probe.low, probe.high, dataset.score, telling, models, lines
+        verdict=verdict,
+        probe_gain=probe.value,
+        low=probe.low,
+        high=probe.high,
+        score=dataset.score,
+        metrics=telling,
+        models=models,
+        lines=(
+            *_graph_lines(graph_verdict, gain, dataset),
+            *_aggregation_lines(verdict, probe),
+            *_reasons(**telling),
+            *because,
+        ),
+        graph_verdict=graph_verdict,
+        graph_gain=gain.value,
+        graph_low=gain.low,
+        graph_high=gain.high,
+        baseline="mlp" if dataset.num_features else "majority",
     )
 
 
@@ -75,15 +122,41 @@ def _verdict(probe: Value) -> Verdict:
     return "helps" if probe.low > 0 else "hurts"
 
 
-def _forecast(verdict: Verdict, probe: Value, score: Score) -> list[str]:
-    if probe.value is None or probe.low is None or probe.high is None:
-        return [f"Verdict: unclear. There is no forecast, because {probe.reason}."]
-    unit = "ROC AUC" if score == "roc_auc" else "accuracy"
+def graph_verdict_of(gain: Value) -> GraphVerdict:
+    if gain.low is None or gain.high is None:
+        return "unclear"
+    if gain.high < NEGLIGIBLE:
+        return "no"
+    return "helps" if gain.low > 0 else "unclear"
+
+
+def _graph_lines(verdict: GraphVerdict, gain: Value, dataset: Dataset) -> list[str]:
+    if gain.value is None:
+        return [f"Verdict: unclear. There is no forecast, because {gain.reason}."]
+    against = "an MLP" if dataset.num_features else "the majority class, as there are no features"
     return [
-        f"Verdict: {verdict}. Aggregating neighbours {_HEADLINES[verdict]}.",
-        f"A linear probe puts a GCN at about {100 * probe.value:+.1f} points of {unit} against an "
-        f"MLP (probe_gain; 95% interval {100 * probe.low:+.1f} to {100 * probe.high:+.1f}).",
+        f"Verdict: {verdict}. {_GRAPH_HEADLINES[verdict]}",
+        f"The best kind of graph model should be at about {_points(gain.value)} points of "
+        f"{_UNITS[dataset.score]} against {against} (graph_gain; {_interval(gain)}).",
     ]
+
+
+def _aggregation_lines(verdict: Verdict, probe: Value) -> list[str]:
+    if probe.value is None:
+        return []
+    return [
+        f"Plain aggregation {_HEADLINES[verdict]}: a GCN should be at about "
+        f"{_points(probe.value)} points (probe_gain; {_interval(probe)})."
+    ]
+
+
+def _points(gain: float) -> str:
+    return f"{round(100 * gain, 1) + 0.0:+.1f}"
+
+
+def _interval(gain: Value) -> str:
+    assert gain.low is not None and gain.high is not None
+    return f"95% interval {_points(gain.low)} to {_points(gain.high)}"
 
 
 def _reasons(
@@ -108,25 +181,24 @@ def _reasons(
     return heading + [f"- {reason}" for reason in reasons]
 
 
-def _models(dataset: Dataset, verdict: Verdict, h_adj: float | None) -> tuple[tuple[str, ...], str]:
-    alike = h_adj is not None and h_adj >= HOMOPHILOUS
+def _by_forecast(graph: Graph, verdict: GraphVerdict) -> tuple[tuple[str, ...], list[str]]:
+    """The models of the best views, and the lines that say so."""
+    rehearsal = rehearsal_of(graph)
+    views = [view for view in (rehearsal.baseline, *rehearsal.graph_views) if view in _MODELS]
+    gains = {view: rehearsal.gain([view]).mean for view in views}
+    # Where the graph adds nothing, no lead of a graph model is worth its cost.
+    views.sort(key=lambda view: (verdict == "no" and view != rehearsal.baseline, -gains[view]))
+    chosen = {_MODELS[view][0]: view for view in views[:SHORT_LIST]}
+    lines = [f"Try {', '.join(chosen)}, in that order:"]
+    for model, view in chosen.items():
+        worth = "the baseline" if view == rehearsal.baseline else f"forecast {_points(gains[view])}"
+        lines.append(f"- {model} learns from {_MODELS[view][1]} ({worth}).")
+    return tuple(chosen), lines
+
+
+def _by_default(dataset: Dataset) -> tuple[tuple[str, ...], list[str]]:
     if not dataset.num_edges:
-        return ("mlp",), "there is nothing to aggregate"
-    if dataset.features is None:
-        models = ("gcn", "linkx") if alike else ("linkx", "h2gcn")
-        return models, "with no features, the edges are all there is to learn from"
-    if verdict == "hurts":
-        return (
-            "mlp",
-            "acmgcn",
-            "h2gcn",
-        ), "ignore the graph, or keep each node's own features apart"
-    if verdict == "unclear":
-        return (
-            "mlp",
-            "sage",
-            "gprgnn",
-        ), "the baseline, and models that can learn to skip the graph"
-    if alike:
-        return ("gcn", "appnp", "gcnii"), "smoothing suits a graph whose neighbours are alike"
-    return ("sage", "acmgcn", "h2gcn"), "neighbours help but are not alike, so keep them apart"
+        return ("mlp",), ["Try mlp: there is nothing to aggregate."]
+    return ("mlp", "sage", "gprgnn"), [
+        "Try mlp, sage, gprgnn: the baseline, and models that can learn to skip the graph."
+    ]

@@ -78,10 +78,11 @@ def gram(rows: Matrix) -> np.ndarray:
     return products
 
 
-def ranks_in_class(labels: np.ndarray, random: np.random.RandomState) -> np.ndarray:
-    """Each node's place in a shuffle of its own class."""
-    order = random.permutation(len(labels))
-    order = order[np.argsort(labels[order], kind="stable")]
+def ranks_in_class(
+    labels: np.ndarray, random: np.random.RandomState, keys: np.ndarray
+) -> np.ndarray:
+    """Each node's place in its own class, by ascending key, with ties shuffled."""
+    order = np.lexsort((random.permutation(len(labels)), keys, labels))
     sizes = np.bincount(labels)
     ranks = np.empty(len(labels), np.int64)
     ranks[order] = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from bench.data.dataset import Dataset
-from bench.errors import unknown
-from bench.metrics import aggregation, classifiers, features, labels, probe, two_hop
+from bench.errors import InputError, unknown
+from bench.metrics import aggregation, classifiers, features, labels, two_hop
+from bench.metrics.forecast import gains
 from bench.metrics.prepared import Graph
 from bench.metrics.value import Undefined, Value
 
@@ -21,8 +22,14 @@ class Metric(NamedTuple):
     cost: str
     # Raise it when a change moves the value, so that stored ones are computed again.
     revision: int = 1
-    # The value depends on the dataset's first split.
-    uses_split: bool = False
+    # A forecast names the models whose gain over the MLP it forecasts: of several, the best by
+    # validation. It is made for one split, and reads none of its test labels. Any other metric
+    # reads all labels and no split: it describes the graph.
+    forecasts: tuple[str, ...] = ()
+
+    @property
+    def uses_split(self) -> bool:
+        return bool(self.forecasts)
 
 
 _AGG = "m + NFC"
@@ -96,9 +103,12 @@ _ENTRIES = (
     Metric(classifiers.gnb_gain, "Gaussian naive Bayes' gain in accuracy from aggregation",
            "accuracy on ÂX minus accuracy on X",
            "−1 to 1", "higher", "Luan et al. 2023", "sampled"),
-    Metric(probe.probe_gain, "Probe gain: a forecast of a GCN's gain over an MLP",
-           "cross-validated score of ridge regression on P²X minus that on X",
-           "−1 to 1", "higher", "this project", "sampled", uses_split=True),
+    Metric(gains.probe_gain, "Probe gain: a forecast of a GCN's gain over an MLP",
+           "held-out score of ridge regression on P²X minus that on X",
+           "−1 to 1", "higher", "this project", "(m + NF)C", revision=2, forecasts=("gcn",)),
+    Metric(gains.graph_gain, "Graph gain: a forecast of the best graph model's gain over an MLP",
+           "held-out score of ridge regression on the best view of the graph minus that on X",
+           "−1 to 1", "higher", "this project", "(m + NF)C", forecasts=("gcn", "sage", "linkx")),
 )
 # fmt: on
 
@@ -114,13 +124,17 @@ def checked_keys(keys: Iterable[str] | None) -> list[str]:
     return list(dict.fromkeys(chosen))
 
 
-def compute(dataset: Dataset, keys: Iterable[str] | None = None) -> dict[str, Value]:
-    """These metrics (default: all), in the order asked for."""
-    graph = Graph(dataset)
-    return {key: _evaluate(METRICS[key], graph) for key in checked_keys(keys)}
+def compute(
+    dataset: Dataset, keys: Iterable[str] | None = None, split: int = 0
+) -> dict[str, Value]:
+    """These metrics (default: all), in the order asked for, with forecasts made for this split."""
+    if split and not 0 <= split < len(dataset.splits):
+        raise InputError(f"{dataset.name} has {len(dataset.splits)} splits, so no split {split}.")
+    graph = Graph(dataset, split)
+    return {key: evaluate(METRICS[key], graph) for key in checked_keys(keys)}
 
 
-def _evaluate(metric: Metric, graph: Graph) -> Value:
+def evaluate(metric: Metric, graph: Graph) -> Value:
     try:
         result = metric.function(graph)
     except Undefined as reason:

@@ -101,7 +101,7 @@ def measure(
 
     `graph` is a dataset's name or path, a `Dataset`, a DGL or networkx graph, a SciPy sparse
     matrix or an array of edges. The last four take `labels` (negative: unlabelled) and `features`
-    as arrays or tensors, and `splits` as (train, val, test), which only `probe_gain` reads.
+    as arrays or tensors, and `splits` as (train, val, test), which only the forecasts read.
     """
     keys = checked_keys(metrics)
     dataset = as_dataset(graph, labels, features, splits)

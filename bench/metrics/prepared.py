@@ -23,8 +23,10 @@ class Graph:
     Asking for a part that the dataset lacks raises `Undefined`.
     """
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, split: int = 0) -> None:
         self.dataset = dataset
+        # The split that forecasts are made for.
+        self.split = split
         self.labels = dataset.labels
         self.labelled = dataset.labels != UNLABELLED
         self.degrees = dataset.degrees
@@ -86,12 +88,15 @@ class Graph:
 
     @cached_property
     def x(self) -> Matrix:
+        self.need_features()
         features = self.dataset.features
-        need(self.dataset.num_features, "the graph has no features")
         assert features is not None
         if isinstance(features, np.ndarray):
             return features.astype(np.float64)
         return with_data(features, features.data.astype(np.float64))
+
+    def need_features(self) -> None:
+        need(self.dataset.num_features, "the graph has no features")
 
     def need_neighbours(self) -> None:
         need(

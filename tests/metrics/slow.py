@@ -27,6 +27,17 @@ def random_parts(seed, nodes=40, classes=3, kind="positive"):
     return edges, labels, features
 
 
+def planted(homophily, signal, nodes=400, degree=8, **options):
+    """Two classes with Gaussian features."""
+    random = np.random.RandomState(0)
+    labels = np.arange(nodes) % 2
+    sources = np.repeat(np.arange(nodes), degree // 2)
+    across = random.rand(len(sources)) > homophily
+    targets = 2 * random.randint(nodes // 2, size=len(sources)) + (labels[sources] ^ across)
+    features = random.randn(nodes, 4) + signal * labels[:, None]
+    return make(np.column_stack([sources, targets]), labels, features, **options)
+
+
 def dense_parts(dataset):
     x = dataset.features
     x = x if isinstance(x, np.ndarray) else x.toarray()

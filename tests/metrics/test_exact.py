@@ -14,7 +14,7 @@ from bench.metrics.features import _feature_dependence, spectral_radius
 from tests.metrics import slow
 from tests.metrics.slow import make, random_parts
 
-SAMPLED = ("kr_gain", "gnb_gain", "probe_gain")
+SAMPLED = ("kr_gain", "gnb_gain", "probe_gain", "graph_gain")
 EXACT = [key for key in METRICS if key not in SAMPLED]
 PATH = [(v, v + 1) for v in range(5)]
 
@@ -201,7 +201,7 @@ def test_an_unknown_key_is_refused():
 
 def test_the_docs_list_every_metric():
     page = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text(encoding="utf-8")
-    assert len(METRICS) == 27
+    assert len(METRICS) == 28
     for key, m in METRICS.items():
         cells = [f"`{key}`", m.title, m.formula, m.range, m.direction, m.source, m.cost]
         assert f"| {' | '.join(cells)} |" in page

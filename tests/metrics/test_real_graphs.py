@@ -62,4 +62,5 @@ def test_the_costliest_small_graphs_fit_the_two_hop_budget(mirror, name):
     ("name", "verdict"), [("texas", "hurts"), ("wisconsin", "hurts"), ("cora", "helps")]
 )
 def test_advice(mirror, name, verdict):
-    assert advise(name).verdict == verdict
+    advice = advise(name)
+    assert advice.verdict == verdict and (advice.graph_verdict == "helps") == (name == "cora")

@@ -1,0 +1,62 @@
+"""Rehearsals of a split: its known nodes, divided again and again in the split's own sizes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bench.data.splits import random_stream
+from bench.metrics.arrays import BLOCK, ranks_in_class
+from bench.metrics.prepared import Graph
+from bench.metrics.value import need
+
+FEWEST_NODES = 10
+# Draws are added until they hold out this many nodes in all.
+HELD_OUT_NODES = 4000
+MOST_DRAWS = 10
+# The solver holds a few arrays of nodes × classes × draws. Past BLOCK entries there is one draw,
+# and past this many (4 GB an array) there is no forecast.
+MOST_ENTRIES = 500_000_000
+# A split with a smaller share of validation nodes lends training nodes to make it up.
+LEAST_HELD_SHARE = 0.2
+
+
+class Draws(NamedTuple):
+    # The split's training and validation nodes, and their classes counted afresh, so that a class
+    # seen only among the test nodes leaves no trace.
+    nodes: np.ndarray
+    labels: np.ndarray
+    # [node, draw]: whether the node is scored in that draw. The others train.
+    held: np.ndarray
+
+
+def draws_of(graph: Graph) -> Draws:
+    """The first draw is the split itself. The rest hold out as many nodes of each class."""
+    need(graph.dataset.splits, "the dataset has no split")
+    train, val, _ = graph.dataset.splits[graph.split]
+    nodes = np.union1d(train, val).astype(np.int64)
+    need(
+        len(nodes) >= FEWEST_NODES,
+        f"there are fewer than {FEWEST_NODES} training and validation nodes",
+    )
+    graph.several_classes()
+    _, labels, sizes = np.unique(graph.labels[nodes], return_inverse=True, return_counts=True)
+    need(len(sizes) > 1, "the training and validation nodes are all of one class")
+    entries = graph.dataset.num_nodes * len(sizes)
+    need(entries <= MOST_ENTRIES, f"the nodes times the classes are over {MOST_ENTRIES:,}")
+    first = ~np.isin(nodes, train)
+    need(not first.all(), "the split has no training nodes")
+    quotas = np.bincount(labels[first], minlength=len(sizes))
+    if first.mean() < LEAST_HELD_SHARE:
+        quotas = np.maximum(quotas, np.ceil(LEAST_HELD_SHARE * (sizes - 1)).astype(np.int64))
+    if graph.dataset.score == "roc_auc":  # both classes must be on both sides
+        need(len(sizes) == 2, "ROC AUC needs exactly two classes")
+        need(sizes.min() > 1, "a class has only one training or validation node")
+        quotas = np.clip(quotas, 1, sizes - 1)
+    need(quotas.any(), "every class has only one training or validation node")
+
+    random = random_stream(0)
+    held = [ranks_in_class(labels, random, ~first) < quotas[labels]]
+    while len(held) < min(HELD_OUT_NODES / quotas.sum(), MOST_DRAWS, BLOCK // entries):
+        # Nodes take turns, so that all are scored about equally often.
+        held.append(ranks_in_class(labels, random, np.sum(held, axis=0)) < quotas[labels])
+    return Draws(nodes, labels, np.column_stack(held))
