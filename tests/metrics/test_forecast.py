@@ -70,8 +70,8 @@ def test_each_step_is_the_least_squares_fit_in_its_krylov_space(classes):
         np.testing.assert_allclose(steps[-1][:, draw], mean + exact, atol=1e-6)
 
 
-@pytest.mark.parametrize("kind", ["dense", "sparse"])
-def test_each_view_is_its_dense_kernel(monkeypatch, kind):
+@pytest.mark.parametrize(("kind", "width"), [("dense", 1), ("dense", 99), ("sparse", 1)])
+def test_each_view_is_its_dense_kernel(monkeypatch, kind, width):
     monkeypatch.setattr(views, "_PROBES", 4000)
     edges, labels, features = random_parts(3, 60, kind="sparse")
     dataset = make(edges, labels, features + (kind == "dense"))
@@ -94,7 +94,7 @@ def test_each_view_is_its_dense_kernel(monkeypatch, kind):
         "mixed": unit(x) + unit(p @ p @ x),
         "links": unit(x) + 2 * unit(slow.unit_rows(a, 2)),
     }
-    parts = views.Parts(Graph(dataset), nodes)
+    parts = views.Parts(Graph(dataset), nodes, width)
     for name, view in views.WITH_FEATURES.items():
         found = parts.kernel(view)(np.eye(len(nodes)))
         assert np.linalg.norm(found - expected[name]) < 0.02 * np.linalg.norm(expected[name])
@@ -166,6 +166,16 @@ def test_a_table_that_no_line_separates_is_not_taken_for_useless():
     x[:, 0] = np.sign(x[:, 1]) * (dataset.labels - 0.5) * 4
     x[:, 1] = np.sign(x[:, 1])
     assert forecast(replace(dataset, features=x)).high < 0.03
+
+
+def test_a_large_split_is_sampled(monkeypatch):
+    dataset = planted(0.8, 0.5, nodes=2000)
+    whole = forecast(dataset)
+    monkeypatch.setattr(draws, "SAMPLE_NODES", 700)
+    monkeypatch.setattr(draws, "SAMPLE_ENTRIES", 1000)
+    drawn = draws.draws_of(Graph(dataset))
+    assert np.bincount(drawn.held[:, 0]).tolist() == [700, len(dataset.splits[0].val)]
+    assert whole.low < forecast(dataset).value < whole.high
 
 
 def test_a_forecast_too_large_for_memory_is_refused(monkeypatch):

@@ -10,6 +10,10 @@ from bench.metrics.prepared import Graph
 from bench.metrics.value import need
 
 FEWEST_NODES = 10
+# A seeded sample stands in for a part of the split with more nodes than this, and with more nodes
+# times classes than this.
+SAMPLE_NODES = 20_000
+SAMPLE_ENTRIES = 1_000_000
 # Draws are added until they hold out this many nodes in all.
 HELD_OUT_NODES = 4000
 MOST_DRAWS = 10
@@ -33,6 +37,9 @@ def draws_of(graph: Graph) -> Draws:
     """The first draw is the split itself. The rest hold out as many nodes of each class."""
     need(graph.dataset.splits, "the dataset has no split")
     train, val, _ = graph.dataset.splits[graph.split]
+    classes = len(np.unique(graph.labels[np.union1d(train, val).astype(np.int64)]))
+    most = max(SAMPLE_NODES, SAMPLE_ENTRIES // max(classes, 1))
+    train, val = (random_stream(1).permutation(part)[:most] for part in (train, val))
     nodes = np.union1d(train, val).astype(np.int64)
     need(
         len(nodes) >= FEWEST_NODES,

@@ -57,7 +57,9 @@ class Rehearsal:
     def __init__(self, graph: Graph) -> None:
         graph.need_neighbours()
         self.draws, self.score = draws_of(graph), graph.dataset.score
-        self._parts = views.Parts(graph, self.draws.nodes)
+        self._targets = targets_of(self.draws.labels)
+        width = self.draws.held.shape[1] * self._targets.shape[1]
+        self._parts = views.Parts(graph, self.draws.nodes, width)
         self._views = views.WITH_FEATURES if graph.dataset.num_features else views.WITHOUT_FEATURES
         self.baseline, *self.graph_views = self._views
         self._held = [np.flatnonzero(held) for held in self.draws.held.T]
@@ -90,7 +92,7 @@ class Rehearsal:
 
     def _credits(self, kernel: Kernel) -> np.ndarray:
         """[step, node]: each node's credits, added over the draws that hold it out."""
-        labels, targets = self.draws.labels, targets_of(self.draws.labels)
+        labels, targets = self.draws.labels, self._targets
         steps, merits = [], []
         for outputs in islice(fits(kernel, self.draws), MOST_STEPS + 1):
             earned, error = np.zeros(len(labels)), 0.0

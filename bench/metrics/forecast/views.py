@@ -39,6 +39,10 @@ BEND_WEIGHT = 0.5
 # Random directions along which a part's spread is measured.
 _PROBES = 16
 _ROLE_COLUMNS = 3
+# Dense features up to this many times as wide as the solver's columns are aggregated once, a band
+# of columns at a time, which is cheaper than aggregating those columns in every step.
+_WORTH_FORMING = 16
+_BAND = 32
 
 
 class Part(NamedTuple):
@@ -49,8 +53,10 @@ class Part(NamedTuple):
 
 
 class Parts:
-    def __init__(self, graph: Graph, nodes: np.ndarray) -> None:
-        self.graph, self.nodes = graph, nodes
+    """The parts of views, for these nodes and for kernels that are applied to `width` columns."""
+
+    def __init__(self, graph: Graph, nodes: np.ndarray, width: int) -> None:
+        self.graph, self.nodes, self.width = graph, nodes, width
         self._parts: dict[str, Part] = {}
 
     def kernel(self, view: View) -> Kernel:
@@ -71,6 +77,10 @@ class Parts:
         if name not in self._parts:
             first, *rest = self._factors(name)
             factors = [first[self.nodes], *rest]
+            x = factors[-1]
+            if rest and isinstance(x, np.ndarray) and x.shape[1] <= _WORTH_FORMING * self.width:
+                bands = np.array_split(x, -(-x.shape[1] // _BAND), axis=1)
+                factors = [np.hstack([_through(factors[:-1], band) for band in bands])]
             signs = random_stream(0).randint(2, size=(factors[-1].shape[1], _PROBES)) * 2.0 - 1
             rows = _through(factors, signs)
             spread = rows.var(axis=0).mean()
@@ -104,7 +114,8 @@ class Parts:
         x = self.graph.x
         if not isinstance(x, np.ndarray):
             return _bag(x)
-        centred = (x - x.mean(axis=0)) * (np.ptp(x, axis=0) > 0)
+        centred = x - x.mean(axis=0)
+        centred[:, np.ptp(x, axis=0) == 0] = 0
         return _table(centred) if x.shape[1] < SPARSE_MIN_COLUMNS else centred
 
     @cached_property
