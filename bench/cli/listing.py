@@ -25,7 +25,10 @@ def datasets() -> Items:
     from bench.data import GENERATORS, REGISTRY
 
     for name, entry in REGISTRY.items():
-        facts = f"Score: {entry.score}. Splits: {entry.splits}."
+        size = ", ".join(f"{count:,} {what}" for what, count in entry.size._asdict().items())
+        facts = (
+            f"Family: {entry.family}. Size: {size}. Score: {entry.score}. Splits: {entry.splits}."
+        )
         credit = f"Cite: {entry.citation}. Source: {entry.source}. Licence: {entry.licence}."
         yield name, [entry.description, facts, credit, *entry.warnings]
     for name, generator in GENERATORS.items():

@@ -77,6 +77,7 @@ _COLUMNS = {
         "NAME",
         "A column of numbers that are categories. Repeatable.",
     ),
+    "vector": ("--vector-column", "NAME", "A column of vectors, if in doubt. Repeatable."),
     "decimal": ("--decimal", ".|,", "The decimal mark, where the numbers leave it open."),
     "score": (
         "--score",
@@ -84,7 +85,7 @@ _COLUMNS = {
         "accuracy, roc_auc, macro_f1 or balanced_accuracy. Default: by the class sizes.",
     ),
 }
-_REPEATABLE = ("ignore", "categorical", "unlabelled")
+_REPEATABLE = ("ignore", "categorical", "vector", "unlabelled")
 
 
 def with_columns(command: Callable[..., None]) -> Callable[..., None]:

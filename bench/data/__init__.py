@@ -7,9 +7,12 @@ from pathlib import Path
 
 from bench.data.dataset import Dataset
 from bench.data.generated.generators import GENERATORS, generate, parse
+from bench.data.own.audit import class_warnings, duplicates
 from bench.data.own.columns import Columns
-from bench.data.registry.catalog import REFUSED, REGISTRY, Entry
+from bench.data.registry.catalog import REFUSED, REGISTRY
 from bench.data.registry.download import File, obtain
+from bench.data.registry.entry import Entry
+from bench.data.registry.series import DUPLICATES
 from bench.data.splits import low_label_size, low_label_splits
 from bench.errors import InputError, unknown
 
@@ -36,12 +39,14 @@ def load(spec: str, base: Path | None = None, columns: Columns | None = None) ->
         return generate(spec)
     entry, files, percent = _registered(spec)
     dataset = entry.read(spec, obtain(_name(spec), files))
-    splits = dataset.splits
     if percent is not None:
-        splits = low_label_splits(dataset.labels, splits[0].test, percent)
-    return replace(
-        dataset, splits=splits, score=entry.score, warnings=entry.warnings, family=entry.family
-    )
+        splits = low_label_splits(dataset.labels, dataset.splits[0].test, percent)
+        dataset = replace(dataset, splits=splits)
+    # A reader's own warnings are about files that the user did not write, and cannot mend.
+    warnings = [*entry.warnings, *class_warnings(dataset)]
+    if not any(warning.startswith(DUPLICATES) for warning in warnings):
+        warnings += duplicates(dataset)
+    return replace(dataset, score=entry.score, warnings=tuple(warnings), family=entry.family)
 
 
 def with_links(dataset: Dataset) -> Dataset:

@@ -59,6 +59,7 @@ class PathEntry(Strict):
     split: str | None = None
     ignore: list[str] = []
     categorical: list[str] = []
+    vector: list[str] = []
     decimal: str | None = None
     score: str | None = None
     weight: str | None = None

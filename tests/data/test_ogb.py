@@ -169,7 +169,7 @@ def test_one_of_several_splits_must_be_chosen(tmp_path):
     ("tables", "message"),
     [
         ({"node_label": None}, "Cannot read .*node-label"),
-        ({"node_label": "0,1\n1,1\n1,0\n"}, "Multi-label"),
+        ({"node_label": b"1,1\n" * 60}, "Multi-label"),
         ({"node_label": b"0\n1\n"}, "says 60, but there are 2 labels"),
         ({"node_feat": b"0.5\n"}, "60 labels but 1 rows of features"),
         ({"edge": b"source,target\n0,1\n"}, "Cannot read .*edge.csv.gz"),

@@ -52,7 +52,8 @@ def test_statistics(mirror, name):
     ends = ends[:, (ends >= 0).all(axis=0)]
     assert (ends[0] == ends[1]).mean() == pytest.approx(homophily, abs=5e-5)
     assert data.score == ("roc_auc" if classes == 2 else "accuracy")
-    assert bool(data.warnings) == (name in ("chameleon", "squirrel", "cornell-old"))
+    warned = ("chameleon", "squirrel", "cornell-old", "texas", "actor", "tolokers")
+    assert bool(data.warnings) == (name in warned)
 
 
 @pytest.mark.parametrize(
@@ -122,8 +123,9 @@ def test_urls_are_those_of_the_mirrors_manifest(mirror):
         pytest.skip("this mirror has no manifest")
     rows = csv.DictReader((mirror / "MANIFEST.tsv").read_text().splitlines(), delimiter="\t")
     urls = {row["path"]: row["url"] for row in rows}
-    for name in STATISTICS:
-        assert all(file.url == urls[file.path] for file in REGISTRY[name].files)
+    for name in REGISTRY.keys() - {"roman-empire", "amazon-ratings", "questions"}:
+        files = [*REGISTRY[name].files, *REGISTRY[name].directed_twin]
+        assert name.startswith("ogbn") or all(file.url == urls[file.path] for file in files)
 
 
 def test_fetched_files_load_without_the_mirror_or_slow_imports(mirror, monkeypatch, tmp_path):

@@ -6,8 +6,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from bench.data.formats import delimited
 from bench.data.formats.by_path import read_path
+from bench.data.formats.tables import cells
 from bench.data.own import feature_encoding
 from bench.data.own.columns import Columns
 from bench.data.own.in_memory import from_graph
@@ -62,8 +62,8 @@ def test_limits_are_refused_before_the_edges_are_read(read, name, count, message
 @pytest.mark.parametrize(
     ("module", "limit", "message"),
     [
-        (delimited, "MAX_BYTES", "GB of text"),
-        (delimited, "MAX_COLUMNS", "has 4 columns"),
+        (cells, "MAX_BYTES", "GB of text"),
+        (cells, "MAX_COLUMNS", "has 4 columns"),
         (feature_encoding, "MAX_ONE_HOT_CELLS", "One-hot encoding would"),
     ],
 )
@@ -74,7 +74,7 @@ def test_size_limits(read, monkeypatch, module, limit, message):
 
 
 def test_the_size_limit_counts_unpacked_text(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_BYTES", 1000)
+    monkeypatch.setattr(cells, "MAX_BYTES", 1000)
     (tmp_path / "nodes.csv").write_bytes(NODES.encode())
     (tmp_path / "edges.csv.gz").write_bytes(gzip.compress((EDGES + "a,b\n" * 5000).encode()))
     with pytest.raises(InputError, match=r"edges\.csv\.gz holds more"):

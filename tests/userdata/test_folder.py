@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import bench.data
-from bench.data.formats import table_folder
 from bench.data.formats.by_path import read_path
+from bench.data.formats.tables import edge_table
 from bench.data.own.columns import Columns
 from bench.errors import InputError
 from tests.userdata.samples import EDGES, NODES, content, dense, edge_set, said, table
@@ -41,7 +41,7 @@ def test_an_unknown_end_is_named_with_its_file_and_line(read):
 
 def test_ids_with_one_hash_stay_apart(read, monkeypatch):
     clean = content(read(NODES, EDGES))
-    monkeypatch.setattr(table_folder, "hash", lambda text: ord(text) // 2, raising=False)
+    monkeypatch.setattr(edge_table, "hash", lambda text: ord(text) // 2, raising=False)
     assert content(read(NODES, EDGES)) == clean
 
 
@@ -52,9 +52,9 @@ def test_whole_numbers_are_ordered_by_value(read):
 
 
 def test_what_was_dropped_is_reported(read):
-    dataset = read(table(label=[0, 1, ""]), "source,target,weight\n0,1,1\n0,1,1\n1,0,1\n1,1,2\n")
+    dataset = read(table(label=[0, 1, ""]), "source,target,year\n0,1,1\n0,1,1\n1,0,1\n1,1,2\n")
     assert edge_set(dataset) == {(0, 1)}
-    for words in ("1 unlabelled", "1 isolated", "2 repeats", "1 self-loop", "'weight' went unused"):
+    for words in ("1 unlabelled", "1 isolated", "2 repeats", "1 self-loop", "'year' went unused"):
         assert words in said(dataset)
 
 
@@ -130,12 +130,12 @@ def test_two_unbalanced_classes_are_scored_by_roc_auc(read):
     [
         ("", {}, "holds no table"),
         ("id,label\n", {}, "no rows below"),
-        ("id label\n1 a\n", {}, "only one column"),
+        ("id/label\n1/a\n", {}, "only one column"),
         ("id,kind\n1,a\n", {}, "no 'label' column.*'kind'.*--label-column"),
         ("id,class,y\n1,a,2\n", {}, "several columns that could be the label"),
         ("id,label,label\n1,a,b\n", {}, "several columns"),
         ("id,label,x,x\n1,a,1,2\n", {}, "2 columns called 'x'"),
-        ("id,label\n1,a\n2,b\n 1,a\n", {}, "line 4: the id '1' is already on line 2"),
+        ("id,label\n1,a\n2,b\n 1,b\n", {}, "line 4: the id '1' is already on line 2"),
         ("id,label\n1,a\n,b\n", {}, "line 3: the id is empty"),
         ("id,label\n1,\n2,-1\n", {}, "labels no node"),
         (table(split=["train", "tset"]), {}, "line 3: column 'split' holds 'tset'"),

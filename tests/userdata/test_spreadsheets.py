@@ -53,7 +53,7 @@ def test_same_dataset(read, change):
         (NODES.encode("cp1252"), EDGES, r"nodes\.csv is not UTF-8.*CSV UTF-8"),
         (NODES, EDGES.encode("utf-16"), r"edges\.csv is not UTF-8"),
         (NODES, EDGES.encode("utf-16-le"), r"edges\.csv is not UTF-8"),
-        (NODES, EDGES.partition("\n")[2], "no 'source' column: its header reads 'a', 'b'"),
+        (NODES, "p,q,r\na,b,c\n", "no 'source' column: its header reads 'p', 'q'"),
         (NODES, "a,b\nb,c\nc,d\nsource,target\n", "line 4: the header comes after"),
         (NODES, EDGES + "a,\n", "line 8: the edge's target is empty"),
         (NODES.replace("1.5", "1,5"), EDGES, "line 2: the header has 4 columns.* has 5"),

@@ -1,15 +1,34 @@
-"""Which reader a user's path gets. Each is imported late, since pandas is slow to import."""
+"""Which reader a user's path gets."""
 
 import os
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bench.data.dataset import Dataset
+from bench.data.formats.markup import read_markup
 from bench.data.formats.matlab import read_mat
 from bench.data.formats.npz import read_npz
 from bench.data.formats.ogb_folder import read_ogb_folder
-from bench.data.formats.table_folder import read_folder
+from bench.data.formats.tables.dgl_folder import META, read_dgl_folder, read_meta
+from bench.data.formats.tables.linqs import read_linqs
+from bench.data.formats.tables.table_folder import data_files, find_tables, read_folder
 from bench.data.own.columns import Columns
+from bench.data.own.names import listed
 from bench.errors import InputError
+
+_READERS: dict[tuple[str, ...], Callable[[Path, Columns], Dataset]] = {
+    (".npz",): read_npz,
+    (".mat",): read_mat,
+    (".graphml", ".graphml.gz", ".gml", ".gml.gz"): read_markup,
+    (".content", ".cites"): read_linqs,
+}
+FORMS = (
+    "Give the folder that holds a table of nodes or labels and a list of edges (CSV, text or "
+    "Parquet, such as nodes.csv and edges.csv, with or without features.json); DGL's CSV folder; "
+    "OGB's raw folder; LINQS's .content and .cites; or an .npz, .mat, .graphml or .gml file."
+)
 
 
 def read_path(path: Path, columns: Columns) -> Dataset:
@@ -17,14 +36,48 @@ def read_path(path: Path, columns: Columns) -> Dataset:
         if os.path.isfile(path / "raw" / "edge.csv.gz"):  # noqa: PTH113 (never raises)
             return read_ogb_folder(path, columns)
         if path.is_dir():
-            return read_folder(path, columns)
-        if path.suffix.lower() == ".npz":
-            return read_npz(path, columns)
-        if path.suffix.lower() == ".mat":
-            return read_mat(path, columns)
-        problem = "is neither a folder nor an .npz file" if path.exists() else "does not exist"
+            return _read_folder(path, columns)
+        if path.exists() and (reader := _reader(path)):
+            return reader(path, columns)
+        problem = "is not in a form that can be read alone" if path.exists() else "does not exist"
     except OSError as error:
         problem = f"cannot be read ({error.strerror or error})"
-    raise InputError(
-        f"{path} {problem}. Give the folder that holds nodes.csv and edges.csv, or an .npz file."
-    )
+    raise InputError(f"{path} {problem}. {FORMS}")
+
+
+def _reader(path: Path) -> Callable[[Path, Columns], Dataset] | None:
+    return next((read for ends, read in _READERS.items() if path.name.lower().endswith(ends)), None)
+
+
+def _read_folder(folder: Path, columns: Columns) -> Dataset:
+    files = data_files(folder)
+    if meta := read_meta(folder):
+        used = [folder / META, *(folder / table["file_name"] for table in meta)]
+        return _with_left_out(read_dgl_folder(folder, *meta, columns), files, used)
+    tables = find_tables(files)
+    missing = [role for role in ("nodes", "edges") if role not in tables]
+    if not missing:
+        return _with_left_out(read_folder(folder, tables, columns), files, tables.values())
+
+    graphs = [path for path in files if _reader(path) and path.suffix != ".cites"]
+    if len(graphs) > 1:
+        raise InputError(
+            f"{folder} holds several graphs: {listed([path.name for path in graphs])}. Give the "
+            "path of one."
+        )
+    if not graphs:
+        holds = listed(sorted(path.name for path in folder.iterdir())) or "nothing"
+        raise InputError(f"{folder} has no {missing[0]}.csv or the like; it holds {holds}. {FORMS}")
+    used = [graphs[0], graphs[0].with_suffix(".cites")]
+    return _with_left_out(read_path(graphs[0], columns), files, used)
+
+
+def _with_left_out(dataset: Dataset, files: Sequence[Path], used: Collection[Path]) -> Dataset:
+    if not (others := [path.name for path in files if path not in used]):
+        return dataset
+    read = [path.name for path in files if path in used]
+    said = f"Read {listed(read)}, and left out {listed(others)}."
+    if not any(re.search("feat|attr|label|split|mask|train", name.lower()) for name in others):
+        return replace(dataset, notes=(*dataset.notes, said))
+    said += " Features, labels and splits count only as columns of the node table."
+    return replace(dataset, warnings=(*dataset.warnings, said))

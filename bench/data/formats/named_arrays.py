@@ -29,7 +29,7 @@ _USUAL_NAMES = {
     ),
     "weights": ("edge_weights", *WEIGHT_NAMES),
 }
-_TABLE_OPTIONS = ("id", "source", "target", "split", "categorical", "decimal")
+_TABLE_OPTIONS = ("id", "source", "target", "split", "categorical", "vector", "decimal")
 
 
 class NamedArrays:
@@ -164,6 +164,7 @@ def _edges(
     values, subject = arrays.take(name), arrays.subject(name)
     if sp.issparse(values) or key(name) not in map(key, _EDGE_LISTS):
         edges, name = matrix_edges(values, subject), ""
+        edges = edges._replace(weights=None) if columns.weight == "none" else edges
         if values.shape[0] != nodes:
             raise InputError(
                 f"{subject} has {values.shape[0]:,} nodes, but there are {nodes:,} labels. Give "
@@ -172,7 +173,8 @@ def _edges(
     else:
         by_rows = key(name) == key("edge_index")
         pairs = values.T if by_rows and values.shape == (2, 2) else values
-        weight_name = arrays.find("weights", columns.weight, ignored)
+        unwanted = columns.weight == "none"
+        weight_name = None if unwanted else arrays.find("weights", columns.weight, ignored)
         weights = arrays.take(weight_name) if weight_name else None
         sources, targets = edge_ends(pairs, subject, pairs=True)
         edges = Edges(sources, targets, weights)

@@ -15,11 +15,14 @@ TINY_CLASS = 10
 LEAK_CONFUSION = 0.05
 # Where chance would make fewer mistakes than this, a clean column is no evidence.
 LEAK_EVIDENCE = 8
+# A noisy copy of the label leaves more, but over all classes at once, which is stronger evidence.
+COPY_CONFUSION, COPY_EVIDENCE = 0.35, 40
 LEAK_SAMPLE = 2000
 DUPLICATE_SHARE = 0.05
 # Nodes with fewer neighbours than this often share them all by chance.
 DUPLICATE_MIN_DEGREE = 3
 _BLOCK = 512
+_ROWS = 100_000
 
 
 def find_warnings(
@@ -28,12 +31,12 @@ def find_warnings(
     categories: Mapping[str, np.ndarray] | None = None,
 ) -> list[str]:
     """`origins` names each feature's column; `categories` holds the text columns as numbers."""
-    return [
-        *_tiny_classes(dataset),
-        *_untrained_classes(dataset),
-        *_leaks(dataset, origins, categories or {}),
-        *_duplicates(dataset),
-    ]
+    leaking = leaks(dataset, origins, categories or {})
+    return [*class_warnings(dataset), *leaking, *duplicates(dataset)]
+
+
+def class_warnings(dataset: Dataset) -> list[str]:
+    return [*_tiny_classes(dataset), *_untrained_classes(dataset)]
 
 
 def _names(dataset: Dataset, classes: np.ndarray) -> str:
@@ -52,17 +55,20 @@ def _tiny_classes(dataset: Dataset) -> list[str]:
 
 
 def _untrained_classes(dataset: Dataset) -> list[str]:
-    for split in dataset.splits:
-        unseen = np.setdiff1d(dataset.labels[split.test], dataset.labels[split.train])
-        if len(unseen):
-            return [
-                f"A split tests classes that it never trains on: {_names(dataset, unseen)}. "
-                "No model can get those nodes right."
-            ]
-    return []
+    labels = dataset.labels
+    unseen = [np.setdiff1d(labels[split.test], labels[split.train]) for split in dataset.splits]
+    if not (count := sum(len(classes) > 0 for classes in unseen)):
+        return []
+    who = "A split tests classes that it never trains"
+    if count > 1:
+        who = f"{count} of the {len(unseen)} splits test classes that they never train"
+    return [
+        f"{who} on: {_names(dataset, np.unique(np.concatenate(unseen)))}. No model can get those "
+        "nodes right."
+    ]
 
 
-def _leaks(
+def leaks(
     dataset: Dataset, origins: Sequence[str], categories: Mapping[str, np.ndarray]
 ) -> list[str]:
     if dataset.features is None or dataset.num_classes < 2:
@@ -76,23 +82,23 @@ def _leaks(
     # A column that is almost all zero cannot mark a class large enough to count.
     candidates = np.flatnonzero((rows != 0).sum(axis=0) >= LEAK_EVIDENCE)
 
-    leaks = [name for name, codes in categories.items() if _decides(codes[sample], labels)]
+    found = [name for name, codes in categories.items() if _decides(codes[sample], labels)]
     for start in range(0, len(candidates), _BLOCK):
         columns = candidates[start : start + _BLOCK]
         block = rows[:, columns]
         values = block if isinstance(block, np.ndarray) else block.toarray()
-        leaks += [origins[c] if origins else str(c) for c in columns[_separates(values, labels)]]
-    if not leaks:
+        found += [origins[c] if origins else str(c) for c in columns[_separates(values, labels)]]
+    if not found:
         return []
     way_out = f"leave it out with {option('ignore')}" if origins else "leave it out"
     return [
-        f"Feature column {listed(list(dict.fromkeys(leaks)))} gives away the label: alone, it "
-        f"picks out a class almost perfectly. If it was derived from the label, {way_out}."
+        f"Feature column {listed(list(dict.fromkeys(found)))} gives away the label: alone, it "
+        f"picks out a class nearly always. If it was derived from the label, {way_out}."
     ]
 
 
 def _separates(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """For each column, whether sorting by it gathers some class into almost one run."""
+    """For each column, whether sorting by it gathers one class, or most of every class."""
     sizes = np.bincount(labels)
     by_chance = sizes * (1 - sizes / len(labels))
     judged = by_chance >= LEAK_EVIDENCE
@@ -101,7 +107,8 @@ def _separates(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
         ordered = labels[np.argsort(column, kind="stable")]
         joined = np.bincount(ordered[1:][ordered[1:] == ordered[:-1]], minlength=len(sizes))
         breaks = sizes - 1 - joined
-        found[index] = (judged & (breaks <= LEAK_CONFUSION * by_chance)).any()
+        one_class = (judged & (breaks <= LEAK_CONFUSION * by_chance)).any()
+        found[index] = one_class or _copies(len(labels) - 1 - int(joined.sum()), by_chance.sum())
     return found
 
 
@@ -112,15 +119,23 @@ def _decides(codes: np.ndarray, labels: np.ndarray) -> bool:
     by_chance = paired.sum() * (1 - np.sum((np.bincount(labels) / len(labels)) ** 2))
     mistakes = np.count_nonzero(np.diff(labels[order])[paired])
     common = paired.mean() >= 0.5
-    return bool(common and by_chance >= LEAK_EVIDENCE and mistakes <= LEAK_CONFUSION * by_chance)
+    clean = by_chance >= LEAK_EVIDENCE and mistakes <= LEAK_CONFUSION * by_chance
+    return bool(common and (clean or _copies(int(mistakes), by_chance)))
 
 
-def _duplicates(dataset: Dataset) -> list[str]:
+def _copies(mistakes: float, by_chance: float) -> bool:
+    return by_chance >= COPY_EVIDENCE and mistakes <= COPY_CONFUSION * by_chance
+
+
+def duplicates(dataset: Dataset) -> list[str]:
     """Rows are compared by a random projection, which is equal exactly for equal rows."""
     if not dataset.splits or not len(dataset.splits[0].test):
         return []
     random = random_stream(0)
-    neighbours = dataset.adjacency @ random.randint(1 << 40, size=dataset.num_nodes, dtype=np.int64)
+    marks = random.randint(1 << 40, size=dataset.num_nodes, dtype=np.int64)
+    # In blocks of rows, since SciPy widens every int8 entry first.
+    starts = range(0, dataset.num_nodes, _ROWS)
+    neighbours = np.concatenate([dataset.adjacency[s : s + _ROWS] @ marks for s in starts])
     kinds = {"neighbours": (neighbours, dataset.degrees >= DUPLICATE_MIN_DEGREE)}
     if dataset.features is not None:
         weights = 1 + random.random_sample(dataset.num_features)

@@ -29,6 +29,8 @@ class Columns:
     edges: str | None = None
     # The labels that mean none, in place of -1. An empty label always does.
     unlabelled: tuple[str, ...] | None = None
+    # Columns of vectors, where they could also be read another way, as "1,0" can.
+    vector: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for field, allowed in (("decimal", (".", ",")), ("edges", ("directed", "undirected"))):

@@ -1,5 +1,6 @@
 """Columns of numbers and of text as one feature matrix."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from bench.data.own.names import listed, natural_order, quoted
 from bench.errors import InputError
 
 MAX_CATEGORIES = 20_000
+MAX_FEATURES = 1_000_000
 # Most models take dense features: this many float32 values are 8 GB.
 MAX_ONE_HOT_CELLS = 2_000_000_000
 # Numeric columns are standardised when their typical sizes differ by more than this factor.
@@ -30,14 +32,20 @@ class Encoded(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def encode_columns(columns: Mapping[str, np.ndarray]) -> Encoded:
-    """Each column is floats (NaN: missing) or text ("": missing). Numbers come first."""
+def encode_columns(columns: Mapping[str, Features]) -> Encoded:
+    """Each column is floats (NaN: missing), rows of them, or text ("": missing), in this order."""
     numbers: dict[str, np.ndarray] = {}
     categories: dict[str, np.ndarray] = {}
-    empty = []
+    vectors: dict[str, Features] = {}
+    empty, notes = [], []
     for name, values in columns.items():
         numeric = values.dtype.kind == "f"
-        if (np.isnan(values) if numeric else values == "").all():
+        if values.ndim == 2:
+            ready = encode_matrix(values, f"Column {quoted(name)}")
+            if ready.matrix is not None:
+                vectors[name] = ready.matrix
+                notes += [f"{quoted(name)} holds {values.shape[1]:,} features.", *ready.notes]
+        elif (np.isnan(values) if numeric else values == "").all():
             empty.append(name)
         elif numeric:
             _check_range(values, f"Column {quoted(name)}")
@@ -45,13 +53,14 @@ def encode_columns(columns: Mapping[str, np.ndarray]) -> Encoded:
         else:
             categories[name] = _category_numbers(values)
     widths = {name: int(codes.max()) + 1 for name, codes in categories.items()}
-    notes = [f"Left out empty columns: {listed(empty)}."] if empty else []
-    if not numbers and not categories:
+    notes += [f"Left out empty columns: {listed(empty)}."] if empty else []
+    if not (numbers or vectors or categories):
         return Encoded(None, notes=tuple(notes))
-    nodes = len(next(iter(columns.values())))
+    nodes = next(iter(columns.values())).shape[0]
     _check_width(widths, nodes)
 
     blocks = [_numeric_block(numbers, nodes, notes)] if numbers else []
+    blocks += vectors.values()
     for name, codes in categories.items():
         ones = np.ones(nodes, np.float32)
         blocks.append(sp.csr_array((ones, (np.arange(nodes), codes)), (nodes, widths[name])))
@@ -68,7 +77,18 @@ def encode_columns(columns: Mapping[str, np.ndarray]) -> Encoded:
             f"Most nodes have a value of their own in {listed(unique)}, so one-hot features teach "
             f"a model little. Turn it into numbers, or leave it out with {option('ignore')}."
         )
-    matrix = sp.hstack([sp.csr_array(b) for b in blocks], "csr") if categories else blocks[0]
+    if serials := [name for name, values in numbers.items() if _is_id(name, values)]:
+        warnings.append(
+            f"The numbers in {listed(serials)} look like ids, but count as a feature. If they are "
+            f"ids, leave them out with {option('ignore')}."
+        )
+    if len(blocks) == 1:
+        matrix = blocks[0]
+    elif any(map(sp.issparse, blocks)):
+        matrix = sp.hstack([sp.csr_array(block, dtype=np.float32) for block in blocks], "csr")
+    else:
+        matrix = np.hstack(blocks, dtype=np.float32)
+    widths = {name: block.shape[1] for name, block in vectors.items()} | widths
     origins = (*numbers, *(name for name, width in widths.items() for _ in range(width)))
     return Encoded(matrix, origins, categories, tuple(notes), tuple(warnings))
 
@@ -84,6 +104,11 @@ def encode_matrix(values: np.ndarray | sp.sparray | sp.spmatrix, subject: str) -
         values = values.reshape(-1, 1)
     if values.shape[1] == 0:
         return Encoded(None)
+    if values.shape[1] > MAX_FEATURES:
+        raise InputError(
+            f"{subject} has {values.shape[1]:,} features; the limit is {MAX_FEATURES:,}. "
+            "Keep fewer."
+        )
     matrix = values if isinstance(values, np.ndarray) else sp.csr_array(values)
     stored = matrix if isinstance(matrix, np.ndarray) else matrix.data
     _check_range(stored, subject)
@@ -99,6 +124,17 @@ def encode_matrix(values: np.ndarray | sp.sparray | sp.spmatrix, subject: str) -
         matrix.data[np.isnan(matrix.data)] = 0
         filler = "0"
     return Encoded(matrix, notes=(f"Filled missing feature values ({missing:,}) with {filler}.",))
+
+
+def _is_id(name: str, values: np.ndarray) -> bool:
+    """Whole numbers that count the nodes or, under a name such as `paper_id`, mostly differ."""
+    if len(values) < 20 or (values[:100] % 1 > 0).any():
+        return False
+    present = values[~np.isnan(values)]
+    if (present % 1).any() or (distinct := len(np.unique(present))) <= len(values) / 2:
+        return False
+    named = re.search(r"((?i:(^|[\W_])(id|idx|index|key|no|uid))|[a-z](Id|ID))$", name)
+    return bool(named) or (distinct == len(values) and np.ptp(present) < 2 * len(values))
 
 
 def _category_numbers(values: np.ndarray) -> np.ndarray:

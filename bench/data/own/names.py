@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,38 @@ def tidy(text: str) -> str:
 def key(name: str) -> str:
     """What two spellings of a column's name share: `Node ID` is `node_id`."""
     return re.sub(r"[\s_#.:-]+", "", tidy(name).casefold()) or name
+
+
+def as_texts(values: np.ndarray) -> np.ndarray:
+    """Each entry as a table's cell would hold it: 7.0 is "7", and a missing one is empty."""
+    write = str if values.dtype.kind in "biu" else _as_text
+    return np.fromiter(map(write, values.tolist()), object, len(values))
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, float):
+        return "" if np.isnan(value) else str(int(value) if value.is_integer() else value)
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
+    return "" if value is None else tidy(str(value))
+
+
+def as_column(entries: Sequence[Any]) -> np.ndarray:
+    """Numbers as numbers (None: NaN) if every entry is one, and otherwise a flat object array."""
+    objects = np.fromiter(entries, object, len(entries))
+    present = [entry for entry in entries if entry is not None]
+    # Larger whole numbers are ids, which floats would round.
+    if present and all(isinstance(e, float) or _is_small(e) for e in present):
+        return objects.astype(np.float64)
+    return objects
+
+
+def _is_small(entry: Any) -> bool:
+    return (
+        isinstance(entry, int | np.number)
+        and not isinstance(entry, bool)
+        and bool(abs(entry) < 2**53)
+    )
 
 
 def natural_order(names: Sequence[str]) -> np.ndarray:

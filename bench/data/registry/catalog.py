@@ -1,232 +1,206 @@
-"""The datasets known by name: where each comes from, whom to credit, and how it is scored."""
+"""The datasets known by name. A `Size` is nodes, edges, features and classes."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
-
-from bench.data.build import build_dataset
-from bench.data.dataset import Dataset, Score
-from bench.data.formats.geom_gcn import read_geom_gcn
-from bench.data.formats.heterophilous import read_heterophilous
-from bench.data.formats.ogb_archive import Release, read_ogb_archive
-from bench.data.formats.planetoid import PARTS, read_planetoid
-from bench.data.registry.download import File
-
-
-class Public(NamedTuple):
-    """What the `:public` and `:N%` protocols need."""
-
-    files: tuple[File, ...]
-    nodes: int
-    # Labelled nodes outside the public test set.
-    spare: int
-
-
-@dataclass(frozen=True)
-class Entry:
-    description: str
-    # Graphs from one source, or made in one way.
-    family: str
-    source: str
-    citation: str
-    licence: str
-    splits: str
-    # Called with the dataset's name and the cached copies of `files`.
-    read: Callable[..., Dataset]
-    files: tuple[File, ...] = ()
-    score: Score = "accuracy"
-    # These become the dataset's warnings.
-    warnings: tuple[str, ...] = ()
-    public: Public | None = None
-    # The same graph with its direction, in the form of `files`, where those have none.
-    directed_twin: tuple[File, ...] = ()
-
-
-_SHA256 = {
-    path: digest
-    for digest, path in map(
-        str.split, Path(__file__).with_name("SHA256SUMS").read_text("ascii").splitlines()
-    )
-}
-_PLANETOID = "kimiyoung/planetoid", "af6abf468a772cc055bec88c52e4d6f51b7c37e3"
-_GEOM = "graphdml-uiuc-jlu/geom-gcn", "1124af17444d7fd09686504ec46caa3f39f4f632"
-# Later commits lack Chameleon and Squirrel; this one lacks the corrected Cornell.
-_GEOM_OLD = "graphdml-uiuc-jlu/geom-gcn", "f1fc0d14b3b019c562737240d06ec83b07d16a8f"
-_YANDEX = "yandex-research/heterophilous-graphs", "a431395582e929d88271309716bea4fe24ce6318"
+from bench.data.formats.ogb_archive import Release
+from bench.data.own.columns import Columns
+from bench.data.registry import hosts, readers, series
+from bench.data.registry.entry import Entry, Size
 
 _SEN = "Sen et al. 2008"
-_WEBKB = "CMU's WebKB project"
-_WIKIPEDIA = "Rozemberczki, Allen and Sarkar 2021"
-_DUPLICATES = (
-    "Many nodes are duplicates (same label, same neighbours), which leaks labels from training "
-    "to test. Prefer {}-filtered."
-)
+_GAUSS = "Bojchevski and Günnemann 2018"
 _OLD_CORNELL = (
     "This release of Cornell holds Texas's features and labels by mistake. Use it only to compare "
     "with results published before mid-2022."
 )
 
-
-def _pinned(origin: tuple[str, str], folder: str, path: str) -> File:
-    url = f"https://raw.githubusercontent.com/{origin[0]}/{origin[1]}/{path}"
-    return File(f"{folder}/{path}", url, _SHA256[f"{folder}/{path}"])
-
-
-def _fixed_splits(key: str) -> tuple[File, ...]:
-    paths = (f"splits/{key}_split_0.6_0.2_{index}.npz" for index in range(10))
-    return tuple(_pinned(_GEOM, "geom-gcn", path) for path in paths)
-
-
-def _planetoid(key: str, authors: str, nodes: int, unlabelled: int = 0) -> Entry:
-    files = tuple(_pinned(_PLANETOID, "planetoid", f"data/ind.{key}.{part}") for part in PARTS)
-    return Entry(
-        description="Papers and their citations",
-        family="citation",
-        source=f"https://github.com/{_PLANETOID[0]}",
-        citation=f"{authors}; Yang, Cohen and Salakhutdinov 2016; splits: Pei et al. 2020",
-        licence="MIT (repository)",
-        splits="10 fixed, 48/32/20; also :public and :N%",
-        read=read_planetoid,
-        files=files + _fixed_splits(key),
-        public=Public(files, nodes, nodes - unlabelled - 1000),
-    )
-
-
-def _geom_gcn(
-    key: str,
-    description: str,
-    authors: str,
-    origin: tuple[str, str] = _GEOM,
-    folder: str = "geom-gcn",
-    warning: str | None = None,
-) -> Entry:
-    tables = ("out1_graph_edges.txt", "out1_node_feature_label.txt")
-    files = tuple(_pinned(origin, folder, f"new_data/{key}/{table}") for table in tables)
-    return Entry(
-        description=description,
-        family={_WEBKB: "webkb", _WIKIPEDIA: "wikipedia"}.get(authors, "actors"),
-        source=f"https://github.com/{origin[0]}",
-        citation=f"{authors}; Pei et al. 2020",
-        licence="none stated",
-        splits="10 fixed, 48/32/20",
-        read=partial(read_geom_gcn, indexed=key == "film"),
-        files=files + _fixed_splits(key),
-        warnings=(warning,) if warning else (),
-    )
-
-
-def _wikipedia(key: str) -> Entry:
-    description = "Wikipedia pages and their links"
-    return _geom_gcn(key, description, _WIKIPEDIA, _GEOM_OLD, warning=_DUPLICATES.format(key))
-
-
-def _heterophilous(key: str, family: str, description: str, score: Score = "accuracy") -> Entry:
-    filtered = key.endswith("_filtered")
-    twins = [f"data/{key}_directed.npz"] if filtered else []
-    return Entry(
-        description=description,
-        family=family,
-        source=f"https://github.com/{_YANDEX[0]}",
-        citation=f"{_WIKIPEDIA}; Platonov et al. 2023" if filtered else "Platonov et al. 2023",
-        licence="MIT (repository)",
-        splits="10 fixed, about 48/32/20" if filtered else "10 fixed, 50/25/25",
-        read=read_heterophilous,
-        files=(_pinned(_YANDEX, "heterophilous-graphs", f"data/{key}.npz"),),
-        score=score,
-        directed_twin=tuple(_pinned(_YANDEX, "heterophilous-graphs", twin) for twin in twins),
-    )
-
-
-def _ogb(key: str, family: str, description: str, licence: str, release: Release) -> Entry:
-    url = f"https://snap.stanford.edu/ogb/data/nodeproppred/{key}.zip"
-    return Entry(
-        description=description,
-        family=family,
-        source="https://ogb.stanford.edu",
-        citation="Hu et al. 2020",
-        licence=licence,
-        splits=f"1 official, by {release.split.replace('_', ' ')}",
-        read=partial(read_ogb_archive, release=release, directed=key == "arxiv"),
-        files=(File(f"ogb/{key}.zip", url, _SHA256.get(f"ogb/{key}.zip")),),
-    )
-
-
-def _karate(name: str, paths: Sequence[Path]) -> Dataset:
-    import networkx as nx
-
-    graph = nx.karate_club_graph()
-    clubs, labels = np.unique([club for _, club in graph.nodes(data="club")], return_inverse=True)
-    edges = np.array(graph.edges)
-    return build_dataset(
-        name,
-        edges[:, 0],
-        edges[:, 1],
-        labels,
-        np.eye(len(labels)),
-        weights=np.array([weight for *_, weight in graph.edges(data="weight")], np.float32),
-        class_names=clubs.tolist(),
-        notes=["A node's only feature is its own identity, so an MLP can only guess."],
-    )
-
-
 REGISTRY: dict[str, Entry] = {
-    "cora": _planetoid("cora", _SEN, 2708),
-    "citeseer": _planetoid("citeseer", _SEN, 3327, unlabelled=15),
-    "pubmed": _planetoid("pubmed", "Namata et al. 2012", 19717),
-    "cornell": _geom_gcn("cornell", "University web pages, as corrected in 2022", _WEBKB),
-    "texas": _geom_gcn("texas", "University web pages", _WEBKB),
-    "wisconsin": _geom_gcn("wisconsin", "University web pages", _WEBKB),
-    "cornell-old": _geom_gcn(
-        "cornell", "Cornell as in older papers", _WEBKB, _GEOM_OLD, "geom-gcn-f1fc0d1", _OLD_CORNELL
+    "cora": series.planetoid("cora", Size(2708, 5278, 1433, 7), _SEN),
+    "citeseer": series.planetoid("citeseer", Size(3327, 4552, 3703, 6), _SEN, unlabelled=15),
+    "pubmed": series.planetoid("pubmed", Size(19_717, 44_324, 500, 3), "Namata et al. 2012"),
+    "cornell": series.webkb("cornell", Size(183, 277, 1703, 5), ", as corrected in 2022"),
+    "texas": series.webkb("texas", Size(183, 279, 1703, 5)),
+    "wisconsin": series.webkb("wisconsin", Size(251, 450, 1703, 5)),
+    "cornell-old": replace(
+        series.webkb(
+            "cornell", Size(183, 277, 1703, 5), ", as in older papers", hosts.GEOM_GCN_OLD_CORNELL
+        ),
+        warnings=(_OLD_CORNELL,),
     ),
-    "actor": _geom_gcn("film", "Actors who share a Wikipedia page", "Tang et al. 2009"),
-    "chameleon": _wikipedia("chameleon"),
-    "squirrel": _wikipedia("squirrel"),
-    "chameleon-filtered": _heterophilous(
-        "chameleon_filtered", "wikipedia", "Chameleon without duplicates"
+    "actor": series.geom_gcn(
+        "film",
+        "Actors who share a Wikipedia page",
+        "actors",
+        Size(7600, 26_659, 932, 5),
+        "Tang et al. 2009",
     ),
-    "squirrel-filtered": _heterophilous(
-        "squirrel_filtered", "wikipedia", "Squirrel without duplicates"
+    "chameleon": series.wikipedia("chameleon", Size(2277, 31_371, 2325, 5)),
+    "squirrel": series.wikipedia("squirrel", Size(5201, 198_353, 2089, 5)),
+    "chameleon-filtered": series.filtered("chameleon", Size(890, 8854, 2325, 5)),
+    "squirrel-filtered": series.filtered("squirrel", Size(2223, 46_998, 2089, 5)),
+    "minesweeper": series.heterophilous(
+        "minesweeper",
+        "Cells of a grid, some mined",
+        "minesweeper",
+        Size(10_000, 39_402, 7, 2),
+        "roc_auc",
     ),
-    "minesweeper": _heterophilous(
-        "minesweeper", "minesweeper", "Cells of a grid, some mined", "roc_auc"
+    "tolokers": series.heterophilous(
+        "tolokers",
+        "Crowd workers who shared a task",
+        "tolokers",
+        Size(11_758, 519_000, 10, 2),
+        "roc_auc",
     ),
-    "tolokers": _heterophilous(
-        "tolokers", "tolokers", "Crowd workers who shared a task", "roc_auc"
+    "roman-empire": series.heterophilous(
+        "roman_empire",
+        "Words of an article, linked by syntax",
+        "roman-empire",
+        Size(22_662, 32_927, 300, 18),
     ),
-    "roman-empire": _heterophilous(
-        "roman_empire", "roman-empire", "Words of an article, linked by syntax"
+    "amazon-ratings": series.heterophilous(
+        "amazon_ratings", "Products bought together", "co-purchase", Size(24_492, 93_050, 300, 5)
     ),
-    "amazon-ratings": _heterophilous("amazon_ratings", "co-purchase", "Products bought together"),
-    "questions": _heterophilous(
-        "questions", "questions", "Users who answered each other", "roc_auc"
+    "questions": series.heterophilous(
+        "questions",
+        "Users who answered each other",
+        "questions",
+        Size(48_921, 153_540, 301, 2),
+        "roc_auc",
     ),
-    "ogbn-arxiv": _ogb(
+    "ogbn-arxiv": series.ogb(
         "arxiv",
-        "citation",
         "arXiv papers and their citations",
+        "citation",
+        Size(169_343, 1_157_799, 128, 40),
         "ODC-BY",
         Release("time", 169_343, 1_166_243),
     ),
-    "ogbn-products": _ogb(
+    "ogbn-products": series.ogb(
         "products",
-        "co-purchase",
         "Products bought together",
+        "co-purchase",
+        Size(2_449_029, 61_859_140, 100, 47),
         "Amazon licence",
         Release("sales_ranking", 2_449_029, 61_859_140),
+    ),
+    "amazon-photo": series.amazon("photo", Size(7650, 119_081, 745, 8)),
+    "amazon-computers": series.amazon("computers", Size(13_752, 245_861, 767, 10)),
+    "coauthor-cs": series.coauthor("cs", Size(18_333, 81_894, 6805, 15)),
+    "coauthor-physics": series.coauthor("phy", Size(34_493, 247_962, 8415, 5)),
+    "acm": series.am_gcn(
+        "acm", "Papers that share an author", "co-authorship", Size(3025, 13_128, 1870, 3)
+    ),
+    "uai2010": series.am_gcn(
+        "uai", "Wikipedia articles and their links", "wikipedia", Size(3067, 28_308, 4973, 19)
+    ),
+    "cora-ml": series.hosted(
+        "Papers from Cora's corpus and their citations",
+        "citation",
+        Size(2995, 8158, 2879, 7),
+        _GAUSS,
+        hosts.META_ATTACK,
+        ["data/cora_ml.npz"],
+    ),
+    "dblp": series.hosted(
+        "Papers and their citations, in a third party's copy",
+        "citation",
+        Size(17_716, 52_867, 1639, 4),
+        _GAUSS,
+        hosts.GRAPHDATA,
+        ["datasets/dblp.npz"],
+    ),
+    "snap-patents-small": series.hosted(
+        "A sample of US patents and their citations; classes by year",
+        "patents",
+        Size(4562, 12_103, 269, 5),
+        "Lim et al. 2021; sampled by Zhu et al. 2022",
+        hosts.HETEROBUST,
+        ["datasets/data/snap-patents-downsampled.npz"],
+    ),
+    "reed98": series.facebook100("Reed98", Size(962, 18_812, 745, 2)),
+    "amherst41": series.facebook100("Amherst41", Size(2235, 90_954, 1193, 2)),
+    "johnshopkins55": series.facebook100("Johns Hopkins55", Size(5180, 186_586, 2406, 2)),
+    "cornell5": series.facebook100("Cornell5", Size(18_660, 790_777, 4735, 2)),
+    "twitch-de": series.twitch("DE", 9498, 153_138),
+    "twitch-engb": series.twitch("ENGB", 7126, 35_324),
+    "twitch-es": series.twitch("ES", 4648, 59_382),
+    "twitch-fr": series.twitch("FR", 6549, 112_666),
+    "twitch-ptbr": series.twitch("PTBR", 1912, 31_299),
+    "twitch-ru": series.twitch("RU", 4385, 37_304),
+    "twitch-zhtw": series.twitch("ZHTW", 2772, 63_462),
+    "facebook-pages": series.musae(
+        "facebook",
+        "Facebook pages that like each other",
+        "facebook-pages",
+        Size(22_470, 170_823, 4714, 4),
+        Columns(label="page_type", ignore=("facebook_id", "page_name")),
+    ),
+    "github": series.musae(
+        "git",
+        "GitHub developers who follow each other; web or machine learning",
+        "github",
+        Size(37_700, 289_003, 4005, 2),
+        Columns(label="ml_target", ignore=("name",)),
+    ),
+    "deezer-europe": series.hosted(
+        f"Deezer users who follow each other. {series.REAL_PEOPLE}, inferred from their names",
+        "deezer",
+        Size(28_281, 92_752, 31_241, 2),
+        "Rozemberczki and Sarkar 2020",
+        hosts.FEATHER,
+        [
+            "new_node_level_dataset/target/deezer_gendered_target.csv",
+            "new_node_level_dataset/edges/deezer_gendered_edges.csv",
+            "new_node_level_dataset/features/deezer_gendered_features.json",
+        ],
+        partial(readers.tables, columns=Columns()),
+    ),
+    "blogcatalog": series.hosted(
+        "Bloggers who follow each other; classes by topic",
+        "blogs",
+        Size(5196, 171_743, 8189, 6),
+        "Huang, Li and Hu 2017",
+        hosts.LANE,
+        ["BlogCatalog.mat"],
+    ),
+    "airports-brazil": series.airports("brazil", Size(131, 1003, 0, 4)),
+    "airports-europe": series.airports("europe", Size(399, 5993, 0, 4)),
+    "airports-usa": series.airports("usa", Size(1190, 13_599, 0, 4)),
+    "polblogs": series.hosted(
+        "US political blogs of 2004 and their links",
+        "political-blogs",
+        Size(1490, 16_715, 0, 2),
+        "Adamic and Glance 2005",
+        hosts.META_ATTACK,
+        ["data/polblogs.npz"],
+    ),
+    "german": series.hosted(
+        "A bank's clients, with edges computed from their features; credit risk",
+        "credit",
+        Size(1000, 21_742, 27, 2),
+        "Agarwal, Lakkaraju and Zitnik 2021",
+        hosts.NIFTY,
+        ["dataset/german/german.csv", "dataset/german/german_edges.txt"],
+        partial(
+            readers.tables,
+            columns=Columns(
+                id="#", label="GoodCustomer", ignore=("OtherLoansAtStore", "PurposeOfLoan")
+            ),
+            flags={"Gender": "Female"},
+        ),
+        "roc_auc",
     ),
     "karate": Entry(
         description="Members of a karate club; needs no download",
         family="karate",
+        size=Size(34, 78, 34, 2),
         source="networkx",
         citation="Zachary 1977",
         licence="BSD-3-Clause (networkx)",
         splits="10 seeded, 48/32/20",
-        read=_karate,
+        read=readers.karate,
     ),
 }
 

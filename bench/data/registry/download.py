@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shlex
 import shutil
 import sys
 import time
@@ -11,7 +12,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from bench.errors import DataUnavailable
 
@@ -104,7 +105,7 @@ def _retrieve(file: File, target: Path) -> None:
     if not mirror:
         source, transfer = file.url, _download
     elif mirror.lower().startswith(("http://", "https://")):
-        source, transfer = f"{mirror.rstrip('/')}/{file.path}", _download
+        source, transfer = f"{mirror.rstrip('/')}/{quote(file.path)}", _download
     else:
         source, transfer = str(Path(mirror).expanduser() / file.path), _copy
 
@@ -166,7 +167,7 @@ def _unavailable(name: str, reason: str, files: Sequence[File]) -> DataUnavailab
     for folder, group in groupby(files, key=lambda file: Path(file.path).parent):
         urls = [file.url.rpartition("/") for file in group]
         lines += [
-            f"  {' '.join(base for _, _, base in urls)}",
+            f"  {' '.join(shlex.quote(unquote(base)) for _, _, base in urls)}",
             f"    from {urls[0][0]}/",
             f"    in   {cache_folder() / folder}",
         ]

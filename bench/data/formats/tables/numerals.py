@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bench.data.formats.delimited import Table
+from bench.data.formats.tables.cells import Table
+from bench.data.formats.tables.vectors import are_pairs, read_vectors
 from bench.data.own.columns import option
 from bench.data.own.names import listed, quoted
 from bench.errors import InputError
@@ -49,19 +50,32 @@ class _Twofold(NamedTuple):
 
 
 def read_values(
-    table: Table, columns: Iterable[int], categorical: Collection[int], decimal: str | None
+    table: Table,
+    columns: Iterable[int],
+    categorical: Collection[int],
+    vectors: Collection[int],
+    decimal: str | None,
 ) -> tuple[dict[str, np.ndarray], list[str]]:
-    """Each column as floats (NaN: missing) or as text, and warnings."""
+    """Each column as floats (NaN: missing), as rows of floats or as text, and warnings."""
     values: dict[str, np.ndarray] = {}
     twofold: dict[str, _Twofold] = {}
     marks: set[str] = set()  # the decimal marks that some column cannot do without
+    pairs: dict[str, np.ndarray] = {}  # columns such as 1,0: decimal commas, or vectors of two
     quantities = []
     for column in columns:
         name = table.header[column]
+        if column not in categorical and (stored := table.numbers(column)) is not None:
+            values[name] = stored if stored.ndim == 2 else stored.astype(np.float64)
+            continue
         values[name] = cells = table.cells(column)
         if column in categorical:
             continue
         codes, texts = pd.factorize(cells)
+        if column in vectors or not _mostly_numbers(texts[:100], decimal):
+            rows = read_vectors(table, column, cells, sure=column in vectors)
+            if rows is not None:
+                values[name] = rows
+                continue
         readings = _readings(table, name, codes, texts, decimal)
         if not readings:
             if sum(bool(_QUANTITY.fullmatch(text)) for text in texts) > len(texts[texts != ""]) / 2:
@@ -69,12 +83,22 @@ def read_values(
             continue
         first, *others = readings.values()
         values[name] = first[codes]
-        if not others:
+        if list(readings) == [","] and not decimal and _could_be_pairs(table, texts):
+            pairs[name] = cells
+        elif not others:
             marks |= set(readings)
         elif (differs := (first != others[0]) & ~np.isnan(first)).any():
             row = int(differs[codes].argmax())
             twofold[name] = _Twofold({m: v[codes] for m, v in readings.items()}, row, cells[row])
 
+    for name, cells in pairs.items() if "," not in marks else ():
+        row = next(row for row, cell in enumerate(cells) if "," in cell)
+        raise table.error(
+            row,
+            f"{quoted(cells[row])} in column {quoted(name)} could be one number with a decimal "
+            f'comma, or a vector of two. Give "," to {option("decimal")} for a number, or name the '
+            f"column with {option('vector')}.",
+        )
     for name, (readings, row, text) in twofold.items():
         # Semicolons are what spreadsheets write where a point groups thousands.
         usual = {"."} if "," not in text and table.separator != ";" else set()
@@ -91,6 +115,21 @@ def read_values(
         "model to see their size, write one plain number a cell."
     )
     return values, [warning] if quantities else []
+
+
+def _mostly_numbers(texts: np.ndarray, decimal: str | None) -> bool:
+    """Then they are no vectors, although 1,234,567 and 1 234 look like ones."""
+    marks = decimal or _GRAMMAR
+    if any(re.fullmatch(r"[-+]?\d+,[-+]\d+", text) for text in texts):
+        return False
+    readable = [any(_number(text, mark) is not None for mark in marks) for text in texts]
+    return sum(readable) > 0.8 * len(texts)
+
+
+def _could_be_pairs(table: Table, texts: np.ndarray) -> bool:
+    """Between semicolons or tabs a comma is decimal, unless all else is 0 and 1."""
+    binary = all(re.fullmatch(r"([01],[01])?", text) for text in texts)
+    return (binary or table.separator in (",", "")) and are_pairs(texts)
 
 
 def _readings(
