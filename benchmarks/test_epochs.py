@@ -68,7 +68,7 @@ def median_seconds(*epochs):
 
 
 @pytest.mark.parametrize("graph", ["texas", "cora"])
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [name for name in MODELS if not MODELS[name].description.plain])
 def test_epoch(benchmark, name, graph):
     benchmark.group = f"one epoch on {graph}"
     benchmark.pedantic(ours(name)(real(graph)), rounds=15, warmup_rounds=2)

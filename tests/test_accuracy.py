@@ -24,7 +24,15 @@ def accuracy(model, name, runs):
 
 @pytest.mark.parametrize(
     ("model", "name", "runs", "least"),
-    [("gcn", "cora:public", 3, 80.5), ("mlp", "texas", 10, 76), ("mlp", "wisconsin", 10, 82)],
+    [
+        ("gcn", "cora:public", 3, 80.5),
+        ("mlp", "texas", 10, 76),
+        ("mlp", "wisconsin", 10, 82),
+        ("labelprop", "cora:public", 1, 69),
+        ("trees-graph", "tolokers", 1, 82),
+        ("trees-graph", "minesweeper", 3, 87),
+        ("dirgnn", "chameleon", 1, 74),
+    ],
 )
 def test_default_settings_reach(mirror, model, name, runs, least):
     assert accuracy(model, name, runs) >= least

@@ -42,21 +42,30 @@ class Builtin:
     @cached_property
     def description(self) -> Description:
         """Read from the class's source, so that each default is written once."""
-        classes = {n.name: n.body for n in self._syntax.body if isinstance(n, ast.ClassDef)}
-        body = classes[self.class_name]
+        body = self._body
         attributes = {
             ast.unparse(node.targets[0]): ast.literal_eval(node.value)
             for node in body
             if isinstance(node, ast.Assign)
         }
         methods = {node.name: node.args for node in body if isinstance(node, ast.FunctionDef)}
-        init = methods["__init__"]
-        names = [argument.arg for argument in init.args[len(init.args) - len(init.defaults) :]]
-        keywords = dict(zip(names, map(ast.literal_eval, init.defaults), strict=True))
+        keywords = {}
+        if init := methods.get("__init__"):
+            names = [one.arg for one in init.args[len(init.args) - len(init.defaults) :]]
+            keywords = dict(zip(names, map(ast.literal_eval, init.defaults), strict=True))
         if "forward" not in methods:
             return describe(keywords, attributes, plain=True)
         weighted = any(argument.arg == "edge_weight" for argument in methods["forward"].args)
         return describe(keywords, attributes, weighted=weighted)
+
+    @property
+    def _body(self) -> list[ast.stmt]:
+        """The class's statements, after those of a built-in that it extends."""
+        classes = {node.name: node for node in self._syntax.body if isinstance(node, ast.ClassDef)}
+        bases = [ast.unparse(base) for base in classes[self.class_name].bases]
+        parents = [model for model in MODELS.values() if model.class_name in bases]
+        inherited = [statement for parent in parents for statement in parent._body]
+        return inherited + classes[self.class_name].body
 
     @property
     def _stem(self) -> str:
@@ -86,5 +95,14 @@ MODELS = {
         Builtin("appnp", "APPNP", revision=1),
         Builtin("gcnii", "GCNII", revision=1),
         Builtin("resgcn", "ResGCN", revision=2),
+        Builtin("majority", "Majority", revision=1),
+        Builtin("labelprop", "LabelPropagation", revision=1),
+        Builtin("trees", "Trees", revision=1),
+        Builtin("trees-graph", "GraphTrees", revision=1),
+        Builtin("correct-smooth", "CorrectSmooth", revision=1),
+        Builtin("dirgnn", "DirGNN", revision=1),
+        Builtin("ressage", "ResSAGE", revision=1),
+        Builtin("sgformer", "SGFormer", revision=1),
+        Builtin("chebnet2", "ChebNetII", revision=1),
     )
 }

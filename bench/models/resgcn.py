@@ -8,9 +8,7 @@ from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Linear, neighbor_symmetric
-from bench.nn.stack import layer_widths
-
-NORMS = {"batch": nn.BatchNorm1d, "layer": nn.LayerNorm, "none": nn.Identity}
+from bench.nn.stack import NORMS, layer_widths
 
 
 class ResGCN(nn.Module):

@@ -6,6 +6,8 @@ from torch import nn
 
 from bench.nn.linear import Linear
 
+NORMS = {"batch": nn.BatchNorm1d, "layer": nn.LayerNorm, "none": nn.Identity}
+
 
 def layer_widths(first: int, hidden: int, last: int, layers: int) -> list[tuple[int, int]]:
     """The inputs and outputs of each layer."""

@@ -84,11 +84,6 @@ def normalized(features: Features, how: str) -> Features:
     return sp.csr_array((values, features.indices, features.indptr), shape=features.shape)
 
 
-def model_graph(adjacency: sp.csr_array, model: nn.Module, device: str) -> dgl.DGLGraph:
-    """Of a dataset's own adjacency."""
-    return _graph(_with_loops(adjacency, model, True), model, device, True)
-
-
 def model_features(features: Features, model: nn.Module, device: str) -> Tensor:
     if isinstance(features, np.ndarray):
         return torch.tensor(features, device=device)

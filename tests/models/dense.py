@@ -2,8 +2,11 @@
 
 import math
 
+import numpy as np
 import torch
 import torch.nn.functional as F
+
+from tests.models.graphs import train_labels
 
 
 def looped(a):
@@ -179,3 +182,64 @@ def resgcn(m, a, x):
         convolution, skip = layer.weight.chunk(2, 1)
         x = norm(symmetric(looped(a)) @ x @ convolution + x @ skip + bias).relu()
     return affine(m.classify, x)
+
+
+def ressage(m, a, x):
+    biases = [0] * len(m.layers) if m.biases is None else m.biases
+    for depth, (layer, bias, norm) in enumerate(zip(m.layers, biases, m.norms, strict=True)):
+        own, theirs = layer.weight.chunk(2, 1)
+        x = norm(x @ own + mean(a) @ x @ theirs + bias).relu() + (x if depth else 0)
+    return affine(m.classify, x)
+
+
+def dirgnn(m, a, x, alpha=1.0, ego=False):
+    """Here `a[u, v]` is an edge from u to v."""
+    s = a / a.sum(1, keepdim=True).clamp(min=1).sqrt() / a.sum(0, keepdim=True).clamp(min=1).sqrt()
+    operators = [alpha * s, (1 - alpha) * s.T, ego * torch.eye(len(a))]
+    operators = [operator for operator in operators if operator.any()]
+    outputs = []
+    for layer in m.layers:
+        pairs = zip(operators, layer.linear.weight.chunk(len(operators), 1), strict=True)
+        x = F.normalize((sum(p @ x @ w for p, w in pairs) + layer.bias).relu())
+        outputs.append(x)
+    return affine(m.classify, torch.stack(outputs).max(0).values)
+
+
+def sgformer(m, a, x):
+    first = m.norms[0](affine(m.embed, x)).relu()
+    q, k, v = affine(m.project, first).chunk(3, 1)
+    weights = torch.eye(len(a)) + (q / q.norm()) @ (k / k.norm()).T / len(a)
+    attended = m.norms[1]((weights / weights.sum(1, keepdim=True) @ v + first) / 2)
+    for depth, layer in enumerate(m.convolutions):
+        x = symmetric(looped(a)) @ affine(layer, x.relu() if depth else x)
+    return affine(m.classify, m.graph_share * x + (1 - m.graph_share) * attended)
+
+
+def chebnet2(m, a, x):
+    """In the spectrum of L − I: Lagrange's polynomial through the values at the Chebyshev nodes."""
+    spectrum, vectors = torch.linalg.eigh(-symmetric(a).double())
+    nodes = np.polynomial.chebyshev.chebpts1(len(m.values))[::-1].tolist()
+    response = sum(
+        value * math.prod((spectrum - other) / (node - other) for other in nodes if other != node)
+        for node, value in zip(nodes, m.values.relu(), strict=True)
+    )
+    return (vectors * response @ vectors.T).float() @ perceptron(m.predict, x)
+
+
+def correct_smooth(m, a, x):
+    def spread(start, alpha):
+        z = start
+        for _ in range(m.hops):
+            z = (1 - alpha) * start + alpha * symmetric(a) @ z
+        return z
+
+    labels = train_labels(len(a))
+    known, z = labels >= 0, perceptron(m.predict, x).softmax(1)
+    truth, errors = F.one_hot(labels[known], z.shape[1]).float(), torch.zeros_like(z)
+    errors[known] = truth - z[known]
+    sigma, errors = errors[known].norm(1, dim=1).mean(), spread(errors, m.correct)
+    reached = errors.norm(1, dim=1) > 0
+    z = z.clone()
+    z[reached] += sigma * F.normalize(errors[reached], 1)
+    z[known] = truth
+    return spread(z, m.smooth).clamp(min=1e-6).log()

@@ -6,9 +6,12 @@ import torch
 
 from bench.data.build import simple_adjacency
 from bench.models.builtin import MODELS
-from bench.training.inputs import model_features, model_graph
+from bench.training.calling import class_form
+from bench.training.graph_view import View
+from bench.training.inputs import Inputs
 
 NODES, FEATURES, CLASSES = 23, 9, 4
+MODULES = [name for name, model in MODELS.items() if not model.description.plain]
 
 
 def random_adjacency(seed=0, nodes=NODES):
@@ -30,9 +33,18 @@ def build(name, nodes=NODES, **settings):
     return MODELS[name].load()(FEATURES, CLASSES, **settings)
 
 
-def inputs(model, adjacency, features, sparse=False):
-    stored = sp.csr_array(features) if sparse else features
-    return model_graph(adjacency, model, "cpu"), model_features(stored, model, "cpu")
+def train_labels(nodes):
+    """Every third node is a training node."""
+    return torch.where(torch.arange(nodes) % 3 == 0, torch.arange(nodes) % CLASSES, -1)
+
+
+def inputs(model, adjacency, features, sparse=False, order=slice(None)):
+    """What the model's `forward` takes. `adjacency[u, v]` is an edge from u to v."""
+    stored = sp.csr_array(features[order]) if sparse else features[order]
+    incoming = sp.csr_array(adjacency[order][:, order].T)
+    view = View(incoming, stored, simple=not (incoming != incoming.T).nnz)
+    known = train_labels(len(features)).numpy()[order]
+    return Inputs(view, known, model, class_form(type(model)), "cpu").given_to(lambda *given: given)
 
 
 def gradients(output, parameters):

@@ -1,12 +1,15 @@
 """Outputs and gradients against dense equations and against DGL's own layers."""
 
 import dgl.nn
+import numpy as np
 import pytest
+import scipy.sparse as sp
 import torch
 
-from bench.models.builtin import MODELS
+from bench.models.sgformer import linear_attention
 from tests.models import dense
 from tests.models.graphs import (
+    MODULES,
     assert_close,
     build,
     gradients,
@@ -17,7 +20,7 @@ from tests.models.graphs import (
 
 # Settings that only size the model, and those that its equations branch on.
 VARIANTS = [
-    *((name, {}, {}) for name in MODELS),
+    *((name, {}, {}) for name in MODULES),
     ("gcn", {"layers": 3, "hidden": 6}, {}),
     ("sage", {"layers": 3, "hidden": 6}, {}),
     ("gat", {"layers": 3, "hidden": 21, "heads": 2}, {}),
@@ -29,6 +32,12 @@ VARIANTS = [
     ("alagcn", {}, {"aggregator": "sqrt", "min_gate": True}),
     *(("alagcn", {}, {"gate": gate}) for gate in ("similarity", "entropy", "constant")),
     ("alagat", {"heads": 3}, {"gate": "entropy"}),
+    ("ressage", {"norm": "batch"}, {}),
+    ("sgformer", {"layers": 2, "graph_share": 0.2}, {}),
+    ("chebnet2", {"hops": 1}, {}),
+    ("correct-smooth", {"correct": 0.5, "smooth": 0.0}, {}),
+    ("dirgnn", {}, {"alpha": 0.3, "ego": True}),
+    ("dirgnn", {"layers": 2}, {"alpha": 0.0}),
 ]
 
 
@@ -39,17 +48,20 @@ def test_model_equals_its_dense_equations(name, sizes, options, sparse):
     for parameter in model.parameters():  # no bias stays at 0
         parameter.data += 0.05 * torch.randn_like(parameter)
     adjacency, features = random_adjacency(), random_features()
+    if name == "dirgnn":
+        adjacency = sp.csr_array(adjacency.toarray() * (np.arange(23) % 3 != 0))
     ours = model(*inputs(model, adjacency, features, sparse))
     a, x = torch.tensor(adjacency.toarray()).float(), torch.tensor(features)
-    theirs = getattr(dense, name)(model, a, x, **options)
+    theirs = getattr(dense, name.replace("-", "_"))(model, a, x, **options)
     assert_close(ours, theirs)
     assert_close(gradients(ours, model.parameters()), gradients(theirs, model.parameters()))
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [name for name in MODULES if name != "correct-smooth"])
 def test_training_mode_differs_only_by_dropout(name):
     """Some models take a shorter way when no dropout is left."""
-    extra = {"gprgnn": {"logit_dropout": 0.0}, "resgcn": {"norm": "none"}}.get(name, {})
+    extra = {"logit_dropout": 0.0} if name in ("gprgnn", "chebnet2") else {}
+    extra |= {"norm": "none"} if name == "resgcn" else {}
     model = build(name, dropout=1e-12, **extra)
     graph, x = inputs(model, random_adjacency(), random_features())
     assert_close(model.train()(graph, x), model.eval()(graph, x))
@@ -89,3 +101,11 @@ def test_model_equals_dgl_layers(name):
     theirs.square().sum().backward()
     for layer, expected in zip(layers, (first_gradients, second_gradients), strict=True):
         assert_close((layer.linear.weight.grad, layer.bias.grad), expected())
+
+
+def test_linear_attention_equals_its_matrix_where_attention_is_strong():
+    """Among many nodes, attention adds so little to each node that an error in it would hide."""
+    q, k, v = torch.rand(3, 2, 5, dtype=torch.float64).unbind()
+    weights = torch.eye(2) + q @ k.T / (2 * q.norm() * k.norm())
+    expected = weights / weights.sum(1, keepdim=True) @ v
+    torch.testing.assert_close(linear_attention(q, k, v), expected)

@@ -58,8 +58,8 @@ def test_a_sampled_batch_is_an_undirected_piece_of_the_graph():
     ("name", "settings"),
     [
         *((name, {}) for name in ("sgc", "gcn", "sage", "gat", "acmgcn", "h2gcn", "fagcn")),
-        *((name, {"hops": 2}) for name in ("appnp", "gprgnn")),
-        *((name, {"layers": 2}) for name in ("gcnii", "resgcn")),
+        *((name, {"hops": 2}) for name in ("appnp", "gprgnn", "chebnet2")),
+        *((name, {"layers": 2}) for name in ("gcnii", "resgcn", "ressage")),
         ("mixhop", {"layers": 1}),
         ("alagcn", {"layers": 2, "gate": "constant", "aggregator": "sqrt"}),
     ],
@@ -67,6 +67,10 @@ def test_a_sampled_batch_is_an_undirected_piece_of_the_graph():
 )
 def test_with_every_neighbour_kept_a_model_predicts_as_on_the_whole_graph(name, settings):
     assert_as_on_the_whole_graph(name, 2, **settings)
+
+
+def test_both_degrees_of_a_directed_graph_are_the_whole_graphs():
+    assert_as_on_the_whole_graph("dirgnn", 2, one_way(GRAPH), layers=2, alpha=0.5)
 
 
 def test_a_layer_that_counts_edges_for_itself_needs_one_more_hop():

@@ -1,0 +1,66 @@
+"""Correct and smooth: an MLP, then its errors and the labels propagated (Huang et al., ICLR 2021).
+
+Only the MLP is trained. Departures: it has no spectral embedding, each propagation takes 10 steps
+and not 50, and the epoch is chosen by the validation score after both.
+"""
+
+import torch
+import torch.nn.functional as F
+from dgl import DGLGraph
+from torch import Tensor, nn
+
+from bench.nn import neighbor_symmetric
+from bench.nn.stack import perceptron
+
+# The authors' autoscale leaves alone an error that it would have to raise by more than this.
+MOST_SCALE = 1000
+
+
+class CorrectSmooth(nn.Module):
+    self_loops = False
+    sparse_features = True
+    int32_graph = True
+    full_batch = True  # a sample holds too few of the training labels
+    training_defaults = {"normalize": "l2"}
+    search_space = {
+        "correct": [0.0, 0.5, 0.9],
+        "smooth": [0.0, 0.3, 0.6, 0.8, 0.9],
+        "dropout": [0.0, 0.2, 0.5, 0.7],
+    }
+
+    def __init__(
+        self,
+        in_features: int,
+        num_classes: int,
+        hidden: int = 64,
+        hops: int = 10,
+        correct: float = 0.9,
+        smooth: float = 0.8,
+        dropout: float = 0.5,
+    ) -> None:
+        super().__init__()
+        if not (0 <= correct < 1 and 0 <= smooth < 1):
+            raise ValueError("correct and smooth must each be at least 0 and below 1")
+        self.hops, self.correct, self.smooth = hops, correct, smooth
+        self.predict = perceptron(in_features, hidden, num_classes, 2, dropout)
+
+    def forward(self, graph: DGLGraph, x: Tensor, train_labels: Tensor) -> Tensor:
+        logits = self.predict(x)
+        if self.training:
+            return logits
+        known = (train_labels >= 0).unsqueeze(1)
+        truth = F.one_hot(train_labels.clamp(min=0), logits.shape[1]).to(logits.dtype)
+        guess = logits.softmax(dim=1)
+        error = torch.where(known, truth - guess, 0)
+        spread = self._spread(graph, error, self.correct)
+        usual = error.abs().sum() / known.sum()  # the mean size of a training node's error
+        scale = usual / spread.abs().sum(dim=1, keepdim=True).clamp(min=1e-30)
+        guess = guess + torch.where(scale > MOST_SCALE, 1, scale) * spread
+        shares = self._spread(graph, torch.where(known, truth, guess), self.smooth)
+        return shares.clamp(min=1e-6).log()
+
+    def _spread(self, graph: DGLGraph, start: Tensor, alpha: float) -> Tensor:
+        z = start
+        for _ in range(self.hops if alpha else 0):
+            z = start.lerp(neighbor_symmetric(graph, z), alpha)
+        return z

@@ -1,0 +1,73 @@
+"""Gradient-boosted trees on the features alone (scikit-learn's histogram boosting).
+
+Wide features, such as bags of words, are first reduced by a truncated SVD. The number of rounds is
+chosen on validation nodes, as a module's epoch is.
+"""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.decomposition import TruncatedSVD
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.preprocessing import normalize
+
+# Features with more columns than this are reduced.
+MOST_COLUMNS = {"sparse": 128, "dense": 512}
+
+
+def reduced(features: Any, components: int) -> np.ndarray:
+    sparse = sp.issparse(features)
+    limit = max(MOST_COLUMNS["sparse" if sparse else "dense"], components)
+    if features.shape[1] <= limit:
+        return features.toarray() if sparse else features
+    if features.min() >= 0:  # counts, where a long text must not outweigh a short one
+        features = normalize(features)
+    return TruncatedSVD(components, random_state=0).fit_transform(features)
+
+
+class Trees:
+    uses_links = False
+    search_space = {
+        "lr": [0.03, 0.1],
+        "leaves": [4, 15, 31],
+        "leaf_size": [2, 5, 20],
+        "column_share": [0.1, 0.3, 1.0],
+        "components": [16, 64],
+    }
+
+    def __init__(
+        self,
+        rounds: int = 200,
+        lr: float = 0.1,
+        leaves: int = 15,
+        leaf_size: int = 5,
+        column_share: float = 0.3,
+        components: int = 64,
+    ) -> None:
+        self.trees = HistGradientBoostingClassifier(
+            max_iter=rounds,
+            learning_rate=lr,
+            max_leaf_nodes=leaves,
+            min_samples_leaf=leaf_size,
+            max_features=column_share,
+            l2_regularization=1.0,
+            early_stopping=False,  # it would hold out training nodes of its own
+        )
+
+    @staticmethod
+    def prepare_graph(adjacency: sp.csr_array, features: Any, components: int) -> tuple[Any, Any]:
+        return adjacency, reduced(features, components)
+
+    def fit(self, task: Any) -> None:
+        self.trees.set_params(random_state=task.seed)
+        self.trees.fit(task.features[task.train], task.labels[task.train])
+        best, seen = -np.inf, self.trees.classes_
+        for shares in self.trees.staged_predict_proba(task.features):
+            scores = np.zeros((len(shares), task.num_classes))
+            scores[:, seen] = shares[:, : len(seen)]
+            if (score := task.validate(scores)) >= best:
+                best, self.scores = score, scores
+
+    def predict(self, task: Any) -> np.ndarray:
+        return self.scores

@@ -1,0 +1,132 @@
+"""Numbers move only with a revision, along the whole path that a published number takes.
+
+If one moves, raise that model's revision (or the training or sampling revision, if all do), put the
+new number here, and compute the published results again. Runs are short, so that the rounding of
+another CPU stays far inside the tolerance.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+import sklearn
+import torch
+from threadpoolctl import threadpool_limits
+
+from bench import data
+from bench.data.dataset import Links, compact_features
+from bench.models.builtin import MODELS
+from bench.training.methods import fitted
+from bench.training.regime import TRAINING_REVISION, Regime, Sampling
+from bench.training.scoring import SCORES
+
+# On dense features by accuracy, then on a bag of words by ROC AUC:
+# the best and the last epoch, the validation and test scores, and the sum of class 0's |scores|.
+NUMBERS = {
+    "mlp@1/1": ((9, 10, 0.7917, 0.7667, 21.8595), (10, 10, 0.8767, 0.5644, 27.9904)),
+    "sgc@1/1": ((6, 8, 0.7917, 0.7, 60.3299), (4, 6, 0.6111, 0.5511, 6.1044)),
+    "gcn@1/1": ((10, 10, 0.6875, 0.7, 16.8428), (10, 10, 0.6406, 0.52, 3.3754)),
+    "sage@1/1": ((10, 10, 0.6667, 0.8667, 37.6627), (10, 10, 0.7118, 0.6756, 7.9197)),
+    "gat@1/1": ((2, 4, 0.4375, 0.4, 7.9119), (10, 10, 0.6076, 0.4711, 2.542)),
+    "alagcn@1/1": ((10, 10, 0.6667, 0.6333, 40.8401), (1, 3, 0.5208, 0.52, 2.1661)),
+    "alagat@1/1": ((10, 10, 0.5833, 0.4333, 19.7672), (10, 10, 0.6337, 0.64, 2.4635)),
+    "acmgcn@1/1": ((3, 5, 0.5208, 0.5, 49.2801), (10, 10, 0.8125, 0.6933, 12.7087)),
+    "h2gcn@1/1": ((5, 7, 0.7292, 0.7, 31.5348), (10, 10, 0.7517, 0.6, 5.5172)),
+    "gprgnn@1/1": ((1, 3, 0.5, 0.3667, 8.1287), (1, 3, 0.5729, 0.4356, 1.0955)),
+    "fagcn@1/1": ((7, 9, 0.5625, 0.5333, 7.9322), (10, 10, 0.7483, 0.44, 1.9234)),
+    "mixhop@1/1": ((1, 3, 0.375, 0.4667, 11.2647), (9, 10, 0.7274, 0.5733, 1.6505)),
+    "linkx@1/1": ((10, 10, 0.6667, 0.5667, 15.0304), (4, 6, 0.6632, 0.6978, 7.9459)),
+    "appnp@1/1": ((1, 3, 0.4792, 0.4333, 8.729), (1, 3, 0.5764, 0.4667, 1.6844)),
+    "gcnii@1/1": ((6, 8, 0.6042, 0.5667, 3.7958), (10, 10, 0.724, 0.6622, 1.1743)),
+    "resgcn@2/1": ((8, 10, 0.6667, 0.8667, 36.637), (10, 10, 0.6615, 0.4667, 18.2216)),
+    "majority@1/1": ((0, 0, 0.3333, 0.3333, 10.0), (0, 0, 0.5, 0.5, 15.0)),
+    "labelprop@1/1": ((0, 0, 0.5625, 0.5333, 9.7365), (0, 0, 0.4618, 0.4711, 14.9653)),
+    "trees@1/1": ((0, 0, 0.6667, 0.7, 9.9041), (0, 0, 0.8533, 0.6467, 13.3842)),
+    "trees-graph@1/1": ((0, 0, 0.5417, 0.5, 9.318), (0, 0, 0.7795, 0.4489, 15.1478)),
+    "correct-smooth@1/1": ((3, 5, 0.5, 0.4667, 60.6962), (1, 3, 0.5191, 0.4489, 24.3013)),
+    "dirgnn@1/1": ((8, 10, 0.4792, 0.5333, 7.2233), (4, 6, 0.5113, 0.5378, 7.9701)),
+    "ressage@1/1": ((4, 6, 0.5833, 0.7333, 26.3305), (10, 10, 0.7778, 0.6311, 31.5849)),
+    "sgformer@1/1": ((7, 9, 0.7292, 0.5333, 17.3854), (6, 8, 0.8073, 0.5289, 14.3851)),
+    "chebnet2@1/1": ((10, 10, 0.7292, 0.5667, 13.2902), (10, 10, 0.8108, 0.5111, 5.044)),
+}
+# The same, sampled. The last number of a key is the revision of sampling.
+SAMPLED = {
+    "gcn@1/1/2": (2, 4, 0.6071, 0.6489, 4.5116),
+    "sage@1/1/2": (5, 7, 0.6314, 0.56, 3.5027),
+    "fagcn@1/1/2": (7, 9, 0.6964, 0.4844, 1.3784),
+    "h2gcn@1/1/2": (8, 10, 0.7381, 0.5511, 5.0832),
+    "dirgnn@1/1/2": (2, 4, 0.5445, 0.4489, 5.3944),
+}
+# `gcn` on the bag of words.
+NORMALIZED = {
+    "none/1": (10, 10, 0.5729, 0.5244, 7.6041),
+    "l1/1": (3, 5, 0.5955, 0.4444, 1.5501),
+}
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """As in a worker. DGL's sampler has a random stream for each thread."""
+    torch.set_num_threads(1)
+    with threadpool_limits(1):
+        yield
+
+
+@cache
+def graph(words):
+    dataset = data.load(f"csbm:nodes=150,degree=4,classes={2 if words else 3},features=40")
+    sources, targets, _ = dataset.directed_links()
+    kept = (sources < targets) | ((sources + targets) % 3 == 0)
+    dataset = replace(dataset, links=Links(sources[kept], targets[kept]))
+    if not words:
+        return dataset
+    counts = np.ceil(2 * dataset.features) * (dataset.features > 1.3)
+    return replace(dataset, features=compact_features(counts), score="roc_auc")
+
+
+def numbers(name, words, sampling=None, **settings):
+    model, dataset = MODELS[name], graph(words)
+    assert isinstance(dataset.features, np.ndarray) != words
+    split, settings = dataset.splits[0], model.description.defaults | settings
+    if "rounds" in settings and model.description.plain:
+        settings["rounds"] = 8
+    found = fitted(model.load(), dataset, split, settings, 0, Regime(10, 2, sampling))
+    scores = found.predict(split.test)
+    test = SCORES[dataset.score](scores, dataset.labels[split.test])
+    size = np.abs(scores[:, 0]).sum(dtype=float)
+    return found.fit.best_epoch, found.fit.epochs, found.fit.val, test, size
+
+
+def assert_recorded(found, recorded):
+    if not torch.__version__.startswith("2.13."):
+        pytest.skip("the recorded numbers follow torch 2.13's random streams")
+    if torch.backends.cpu.get_cpu_capability() == "DEFAULT":
+        pytest.skip("without vector instructions, torch draws normal numbers in another way")
+    assert found == pytest.approx(recorded, rel=2e-3)
+
+
+@pytest.mark.parametrize("words", [False, True], ids=["dense", "words"])
+@pytest.mark.parametrize("name", MODELS)
+def test_numbers_move_only_with_a_revision(name, words):
+    if name.startswith("trees") and not sklearn.__version__.startswith("1.9."):
+        pytest.skip("the recorded numbers follow scikit-learn 1.9's trees")
+    recorded = NUMBERS[f"{MODELS[name].identity}/{TRAINING_REVISION}"][words]
+    assert_recorded(numbers(name, words), recorded)
+
+
+@pytest.mark.parametrize("name", ["gcn", "sage", "fagcn", "h2gcn", "dirgnn"])
+def test_sampled_numbers_move_only_with_a_revision(name):
+    recorded = SAMPLED[f"{MODELS[name].identity}/{TRAINING_REVISION}/{Sampling.revision}"]
+    assert_recorded(numbers(name, True, Sampling((3, 2), 16, 2)), recorded)
+
+
+@pytest.mark.parametrize("how", ["none", "l1"])
+def test_normalised_numbers_move_only_with_a_revision(how):
+    recorded = NORMALIZED[f"{how}/{TRAINING_REVISION}"]
+    assert_recorded(numbers("gcn", True, normalize=how), recorded)
+
+
+def test_the_recorded_runs_stop_early_and_go_back_to_their_best_epoch():
+    runs = [run for pair in NUMBERS.values() for run in pair]
+    assert sum(0 < best < last < 10 for best, last, *_ in runs) >= 10
