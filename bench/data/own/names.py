@@ -46,11 +46,8 @@ def as_column(entries: Sequence[Any]) -> np.ndarray:
 
 
 def _is_small(entry: Any) -> bool:
-    return (
-        isinstance(entry, int | np.number)
-        and not isinstance(entry, bool)
-        and bool(abs(entry) < 2**53)
-    )
+    number = isinstance(entry, int | np.number) and not isinstance(entry, bool)
+    return number and -(2**53) < entry < 2**53
 
 
 def natural_order(names: Sequence[str]) -> np.ndarray:
