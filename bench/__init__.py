@@ -10,8 +10,8 @@ from bench.version import __version__ as __version__
 if TYPE_CHECKING:
     from bench.api.single import train
     from bench.api.suites import compare, run
-    from bench.data import Dataset, load
-    from bench.data.own.in_memory import from_graph
+    from bench.data import Dataset
+    from bench.data.announced import from_graph, load
     from bench.metrics import advise, measure
 
 # With `bench.nn`, this is the whole public API.
@@ -31,8 +31,8 @@ _HOMES = {
     "Dataset": "data",
     "advise": "metrics",
     "compare": "api.suites",
-    "from_graph": "data.own.in_memory",
-    "load": "data",
+    "from_graph": "data.announced",
+    "load": "data.announced",
     "measure": "metrics",
     "run": "api.suites",
     "train": "api.single",

@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 
 from bench.data import Dataset, with_links
+from bench.data.announced import announce
 from bench.data.structural import with_stand_in_features
 from bench.errors import InputError
 from bench.nn.gate import Gates
@@ -90,6 +91,8 @@ def train(
     check_device(device)
     (listed, *_), entry = listed_datasets(dataset, Path()), listed_model(model, Path())
     loaded = with_stand_in_features(listed.load())
+    said = getattr(dataset, "warnings", ())  # a Dataset gave these when it was made
+    announce(listed.name, [warning for warning in loaded.warnings if warning not in said])
     if not 0 <= split < len(loaded.splits):
         raise InputError(f"{listed.name} has splits 0 to {len(loaded.splits) - 1}, not {split}.")
     check_trainable(listed.name, loaded, split + 1)

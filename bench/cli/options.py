@@ -61,8 +61,8 @@ _COLUMNS = {
     "source": ("--source-column", "NAME", "The column of an edge's first end."),
     "target": ("--target-column", "NAME", "The column of its second end."),
     "weight": ("--weight-column", "NAME", "The column of edge weights."),
-    "edges": (
-        "--edges",
+    "direction": (
+        "--direction",
         "directed|undirected",
         "For models that ask. Default: as the file has them.",
     ),

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bench.data import Dataset, load
+from bench.data import Dataset
+from bench.data.announced import from_graph, load
 from bench.errors import InputError
 from bench.metrics.arrays import dense
 from bench.metrics.definitions import checked_keys, compute
@@ -110,17 +110,13 @@ def measure(
 
 def as_dataset(graph: Any, labels: Any, features: Any, splits: Any) -> Dataset:
     if not isinstance(graph, Dataset | str | os.PathLike):
-        from bench.data.own.in_memory import from_graph  # needs pandas, which is slow to import
-
         return from_graph(graph, labels, features, splits)
     if any(given is not None for given in (labels, features, splits)):
         raise InputError(
             "A dataset brings its own labels, features and splits. To use others, pass its "
             "`adjacency` matrix as the graph."
         )
-    if isinstance(graph, os.PathLike):
-        return load(str(Path(graph).expanduser().absolute()))  # even a folder called `cora`
-    return load(graph) if isinstance(graph, str) else graph
+    return graph if isinstance(graph, Dataset) else load(graph)
 
 
 def describe(value: Value) -> str:

@@ -63,7 +63,7 @@ class PathEntry(Strict):
     decimal: str | None = None
     score: str | None = None
     weight: str | None = None
-    edges: str | None = None
+    direction: str | None = None
     unlabelled: Annotated[list[str] | None, BeforeValidator(_as_texts)] = None
 
 

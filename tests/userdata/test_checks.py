@@ -28,6 +28,9 @@ def test_an_informative_column_is_no_cause_for_warning(read):
     [
         ({"label": [*LABELS[:-2], "rare", "rare"]}, "fewer than 10 nodes: 'rare'"),
         ({"code": LABELS + NOISE / 100}, "'code' gives away the label"),
+        ({"code": np.where(np.abs(NOISE) > 1.8, (LABELS + 1) % 3, LABELS)}, "'code' gives away"),
+        ({"serial": 9000 + NOISE.argsort()}, "'serial' look like ids"),
+        ({"paperId": 97 * NOISE.argsort()}, "'paperId' look like ids"),
         ({"shelf": [f"s{k}-{i % 9}" for i, k in enumerate(LABELS)]}, "'shelf' gives away"),
         ({"x": np.repeat(NOISE[:90], 2)}, "the same features and label"),
         ({"name": [f"item {i}" for i in range(180)]}, "a value of their own in 'name'"),

@@ -6,7 +6,7 @@ import scipy.sparse as sp
 
 from bench.data.own.in_memory import from_graph
 from bench.errors import InputError
-from tests.userdata.samples import EDGES, NODES, content, edge_set
+from tests.userdata.samples import EDGES, NODES, content, edge_set, said
 
 PAIRS = [(0, 1), (1, 2), (2, 3)]
 LABELS = [0, 0, 1, 1, -1]
@@ -113,3 +113,91 @@ def test_the_callers_arrays_are_left_alone():
 def test_refusals(arguments, message):
     with pytest.raises(InputError, match=message):
         from_graph(*arguments)
+
+
+@pytest.mark.parametrize("name", [str, lambda node: node + 1, "n{}".format, float])
+def test_arrays_are_not_matched_to_numbered_nodes_out_of_order(name):
+    labels = [0, 0, 1, 1]
+    with pytest.raises(InputError, match="listed out of order"):
+        from_graph(nx.path_graph(map(name, [2, 0, 1, 3])), labels)
+    in_order = from_graph(nx.path_graph(map(name, range(4))), labels)
+    assert (in_order.labels.tolist(), "own order" in said(in_order)) == (labels, False)
+
+
+def test_an_order_that_is_only_the_graphs_own_gets_a_warning():
+    assert "own order" in from_graph(nx.path_graph("cab"), [0, 1, 1]).warnings[0]
+    assert "own order" not in said(from_graph(nx.path_graph("cab"), {"c": 0, "a": 1, "b": 1}))
+
+
+def weighted_graphs():
+    import dgl
+    import torch
+    from torch_geometric.data import Data
+
+    rows = [(1, 0, 2.5), (1, 2, 1)]
+    ends, weights = torch.tensor([[1, 1], [0, 2]]), torch.tensor([2.5, 1])
+    graph = dgl.graph(tuple(ends))
+    graph.edata["weight"] = weights
+    matrix = sp.csr_array((weights, ends.numpy()), (3, 3))
+    directed = nx.DiGraph([(1, 0, {"weight": 2.5}), (1, 2)])
+    frame = pd.DataFrame(rows, columns=["source", "target", "weight"]).iloc[:, ::-1]
+    pyg = Data(edge_index=ends, edge_weight=weights)
+    return (
+        rows,
+        graph,
+        matrix,
+        matrix.toarray(),
+        directed,
+        nx.to_pandas_adjacency(directed),
+        frame,
+        pyg,
+    )
+
+
+def test_every_kind_of_graph_keeps_direction_and_weights():
+    for graph in weighted_graphs():
+        links = from_graph(graph, dict(enumerate([0, 1, 0]))).links
+        assert [part.tolist() for part in links] == [[1, 1], [0, 2], [2.5, 1]], graph
+    links = from_graph([(1, 0)], [0, 1], weights=[3], directed=False).links
+    assert [part.tolist() for part in links] == [[0, 1], [1, 0], [3, 3]]
+    assert from_graph(nx.Graph([(1, 0)]), {0: 0, 1: 1}).links is None
+
+
+def test_splits_among_attributes_and_feature_columns():
+    import torch
+    from torch_geometric.data import Data
+
+    words = ["train", "val", "train", "test", "test"]
+    expected = [[[0, 2], [1], [3]]]
+    graph = nx.path_graph(5)
+    nx.set_node_attributes(graph, dict(enumerate(words)), "split")
+    assert parts(from_graph(graph, LABELS)) == expected
+    framed = from_graph(PAIRS, LABELS, pd.DataFrame(FEATURES).assign(split=words))
+    assert (parts(framed), framed.num_features) == (expected, 2)
+    masks = {f"{part}_mask": torch.tensor([w == part for w in words]) for part in set(words)}
+    masks["train_mask"] = torch.stack([masks["train_mask"], torch.arange(5) == 0], dim=1)
+    data = Data(edge_index=torch.tensor(PAIRS).T, y=torch.tensor(LABELS), **masks)
+    assert parts(from_graph(data)) == [*expected, [[0], [1], [3]]]
+
+
+def test_a_drawing_is_no_feature():
+    graph = nx.path_graph(2)
+    nx.set_node_attributes(graph, {n: {"kind": n, "x": 0.5, "y": 1.5, "age": 3} for n in graph})
+    dataset = from_graph(graph, "kind")
+    assert (dataset.features, "coordinates" in dataset.warnings[0]) == (None, True)
+    assert "took 'kind' as labels; left out 'x', 'y', 'age'" in said(dataset)
+
+
+@pytest.mark.parametrize("other", ["paper", "author"])
+def test_the_advice_for_several_types_works_as_written(other):
+    import dgl
+    import torch
+
+    edges = {("paper", "cites", "paper"): ([0], [1]), (other, "likes", "paper"): ([0], [2])}
+    graph = dgl.heterograph(edges)
+    graph.nodes["paper"].data["label"] = torch.tensor([0, 1, 1])
+    with pytest.raises(InputError) as caught:
+        from_graph(graph)
+    advice = str(caught.value)
+    converted = eval(advice[advice.index("dgl.") : -1], {"dgl": dgl, "graph": graph})
+    assert from_graph(converted).labels.tolist() == [0, 1, 1]

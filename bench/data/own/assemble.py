@@ -80,7 +80,7 @@ def _direction(edges: Edges, asked: bool | None) -> tuple[bool, str]:
     if (edges.sources <= edges.targets).all():
         return False, (
             "Every edge names its lower node first, so the edges count as undirected. Change that "
-            f"with {option('edges')}."
+            f"with {option('direction')}."
         )
     return True, ""
 
@@ -90,7 +90,7 @@ def _kept(dataset: Dataset, how: str) -> list[str]:
     if links is not None and len(links.sources) < dataset.adjacency.nnz:
         notes.append(
             "Models that ask for direction get the edges as they are listed. If their direction "
-            f"means nothing, say so with {option('edges')}."
+            f"means nothing, say so with {option('direction')}."
         )
     if links is not None and links.weights is not None:
         notes.append("The edge weights are kept for models that ask for them. Metrics use none.")

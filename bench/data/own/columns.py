@@ -26,14 +26,14 @@ class Columns:
     score: str | None = None
     weight: str | None = None
     # "directed" or "undirected". None goes by the file.
-    edges: str | None = None
+    direction: str | None = None
     # The labels that mean none, in place of -1. An empty label always does.
     unlabelled: tuple[str, ...] | None = None
     # Columns of vectors, where they could also be read another way, as "1,0" can.
     vector: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for field, allowed in (("decimal", (".", ",")), ("edges", ("directed", "undirected"))):
+        for field, allowed in (("decimal", (".", ",")), ("direction", ("directed", "undirected"))):
             if getattr(self, field) not in (None, *allowed):
                 raise InputError(
                     f'{option(field)} must be "{allowed[0]}" or "{allowed[1]}", not '
@@ -42,11 +42,11 @@ class Columns:
 
     @property
     def directed(self) -> bool | None:
-        return None if self.edges is None else self.edges == "directed"
+        return None if self.direction is None else self.direction == "directed"
 
 
 def option(field: str) -> str:
     """How a message names the way to set one field of `Columns`."""
-    bare = field in ("decimal", "score", "edges", "unlabelled")
+    bare = field in ("decimal", "score", "direction", "unlabelled")
     flag = f"--{field}" if bare else f"--{field}-column"
     return f"{flag} (`{field}` in a suite entry)"

@@ -70,6 +70,9 @@ def encode_labels(
         for text in set(written) - {"", *asked}
     )
     texts = _one_spelling(written, numeric)
+    present = set(written)
+    if merged := [p for p in zip(written, texts, strict=True) if p[0] != p[1] and p[1] in present]:
+        notes.append(f"Labels that are equal numbers are one class: {listed(merged[0])}.")
     meant = set(map(_value, asked))
     none = {"", *(text for text in texts if _value(text) in meant)}
 

@@ -43,7 +43,7 @@ def tables(
     from bench.data.formats.tables.table_graph import read_tables
 
     # The entry's own score replaces this one, which keeps the reader from choosing.
-    columns = replace(columns, edges="undirected", score="accuracy")
+    columns = replace(columns, direction="undirected", score="accuracy")
     nodes = open_nodes(paths[0], columns)
     if flags:
         cells = {column: nodes.cells(index) for index, column in enumerate(nodes.header)}
