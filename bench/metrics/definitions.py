@@ -105,10 +105,11 @@ _ENTRIES = (
            "−1 to 1", "higher", "Luan et al. 2023", "sampled"),
     Metric(gains.probe_gain, "Probe gain: a forecast of a GCN's gain over an MLP",
            "held-out score of ridge regression on P²X minus that on X",
-           "−1 to 1", "higher", "this project", "(m + NF)C", revision=2, forecasts=("gcn",)),
+           "−1 to 1", "higher", "this project", "(m + NF)C", revision=3, forecasts=("gcn",)),
     Metric(gains.graph_gain, "Graph gain: a forecast of the best graph model's gain over an MLP",
            "held-out score of ridge regression on the best view of the graph minus that on X",
-           "−1 to 1", "higher", "this project", "(m + NF)C", forecasts=("gcn", "sage", "linkx")),
+           "−1 to 1", "higher", "this project", "(m + NF)C", revision=2,
+           forecasts=("gcn", "sage", "linkx")),
 )
 # fmt: on
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bench.data.splits import random_stream
-from bench.metrics.arrays import BLOCK, ranks_in_class
+from bench.metrics.arrays import ranks_in_class
 from bench.metrics.prepared import Graph
 from bench.metrics.value import need
 
@@ -17,8 +17,9 @@ SAMPLE_ENTRIES = 1_000_000
 # Draws are added until they hold out this many nodes in all.
 HELD_OUT_NODES = 4000
 MOST_DRAWS = 10
-# The solver holds a few arrays of nodes × classes × draws. Past BLOCK entries there is one draw,
-# and past this many (4 GB an array) there is no forecast.
+# A dear graph gets fewer: draws × classes × (nodes + edges + feature values) stays under this.
+WORK = 10_000_000
+# The solver holds a few arrays of nodes × classes. Past this size, 4 GB each, there is no forecast.
 MOST_ENTRIES = 500_000_000
 # A split with a smaller share of validation nodes lends training nodes to make it up.
 LEAST_HELD_SHARE = 0.2
@@ -61,9 +62,12 @@ def draws_of(graph: Graph) -> Draws:
         quotas = np.clip(quotas, 1, sizes - 1)
     need(quotas.any(), "every class has only one training or validation node")
 
+    features = graph.dataset.features
+    size = len(graph.labels) + graph.dataset.num_edges + (0 if features is None else features.size)
+    affordable = min(MOST_DRAWS, WORK // (len(sizes) * size))
     random = random_stream(0)
     held = [ranks_in_class(labels, random, ~first) < quotas[labels]]
-    while len(held) < min(HELD_OUT_NODES / quotas.sum(), MOST_DRAWS, BLOCK // entries):
+    while len(held) < min(HELD_OUT_NODES / quotas.sum(), affordable):
         # Nodes take turns, so that all are scored about equally often.
         held.append(ranks_in_class(labels, random, np.sum(held, axis=0)) < quotas[labels])
     return Draws(nodes, labels, np.column_stack(held))

@@ -14,10 +14,10 @@ from bench.metrics.forecast.ridge import Kernel, fits, targets_of
 from bench.metrics.prepared import Graph, shared
 from bench.metrics.value import Value
 
-MOST_STEPS = 16
+MOST_STEPS = 12
 # A view stops after this many steps that better neither its held-out score nor its squared error.
 # With one rare class, the score alone can stand still for longer.
-PATIENCE = 4
+PATIENCE = 3
 HALVINGS = 200
 # Halvings use a seeded sample of at most this many of the scored nodes.
 MOST_SCORED = 20_000

@@ -60,15 +60,20 @@ class Parts:
         self._parts: dict[str, Part] = {}
 
     def kernel(self, view: View) -> Kernel:
-        parts = [(self._part(name), weight) for name, weight in view.items()]
+        # Parts that end in one matrix pass through it side by side, so that it is read only once.
+        groups: dict[int, list[tuple[list[Matrix], float]]] = {}
+        for name, weight in view.items():
+            factors, scale = self._part(name)
+            groups.setdefault(id(factors[-1]), []).append((factors, weight * scale))
 
         def apply(columns: np.ndarray) -> np.ndarray:
             total = np.zeros_like(columns)
-            for (factors, scale), weight in parts:
-                inner = columns
-                for factor in factors:
-                    inner = factor.T @ inner
-                total += _through(factors, inner * (weight * scale))
+            for group in groups.values():
+                last = group[0][0][-1]
+                inner = [_back(factors[:-1], scale * columns) for factors, scale in group]
+                outer = _through([last], _back([last], np.hstack(inner)))
+                for (factors, _), band in zip(group, np.hsplit(outer, len(group)), strict=True):
+                    total += _through(factors[:-1], band)
             return total
 
         return apply
@@ -78,7 +83,7 @@ class Parts:
             first, *rest = self._factors(name)
             factors = [first[self.nodes], *rest]
             x = factors[-1]
-            if rest and isinstance(x, np.ndarray) and x.shape[1] <= _WORTH_FORMING * self.width:
+            if rest and self._narrow(x):
                 bands = np.array_split(x, -(-x.shape[1] // _BAND), axis=1)
                 factors = [np.hstack([_through(factors[:-1], band) for band in bands])]
             signs = random_stream(0).randint(2, size=(factors[-1].shape[1], _PROBES)) * 2.0 - 1
@@ -89,10 +94,15 @@ class Parts:
             self._parts[name] = Part(factors, 1 / spread if real else 0.0)
         return self._parts[name]
 
+    def _narrow(self, x: Matrix) -> bool:
+        return isinstance(x, np.ndarray) and x.shape[1] <= _WORTH_FORMING * self.width
+
     def _factors(self, name: str) -> list[Matrix]:
         match name:
             case "x":
-                return [self._x]
+                # Dense rows are picked by a matrix, so that X is shared with the other parts.
+                pick = sp.eye_array(self._x.shape[0], format="csr")
+                return [pick, self._x] if isinstance(self._x, np.ndarray) else [self._x]
             case "mx":
                 return [self._mean, self._x]
             case "mmx":
@@ -130,8 +140,13 @@ class Parts:
 
 def _through(factors: list[Matrix], columns: np.ndarray) -> np.ndarray:
     for factor in reversed(factors):
-        columns = factor @ columns
+        # BLAS is twice as fast with the narrow side first.
+        columns = (columns.T @ factor.T).T if isinstance(factor, np.ndarray) else factor @ columns
     return columns
+
+
+def _back(factors: list[Matrix], columns: np.ndarray) -> np.ndarray:
+    return _through([factor.T for factor in reversed(factors)], columns)
 
 
 def _bag(x: sp.csr_array) -> sp.csr_array:
