@@ -10,6 +10,7 @@ Matrix: TypeAlias = np.ndarray | sp.csr_array
 
 # Entries in one block: 32 MB of float64.
 BLOCK = 1 << 22
+_FULL_SHARE = 0.04
 
 
 def blocks(entries: np.ndarray) -> Iterator[slice]:
@@ -68,13 +69,13 @@ def gram(rows: Matrix) -> np.ndarray:
     """The dot products of a few rows, however wide."""
     if isinstance(rows, np.ndarray):
         return rows @ rows.T
-    # Aggregated rows are far from sparse, so dense blocks of columns are the faster way.
-    columns = sp.csr_array(rows.T)
-    columns = columns[np.flatnonzero(np.diff(columns.indptr))]
-    products = np.zeros((rows.shape[0],) * 2)
-    for block in blocks(np.full(columns.shape[0], rows.shape[0])):
-        part = columns[block].toarray()
-        products += part.T @ part
+    # A column filled in many rows is multiplied faster as a dense one.
+    full = np.bincount(rows.indices, minlength=rows.shape[1]) > _FULL_SHARE * rows.shape[0]
+    thin, columns = rows[:, np.flatnonzero(~full)], np.flatnonzero(full)
+    products = (thin @ thin.T).toarray()
+    for block in blocks(np.full(len(columns), rows.shape[0])):
+        part = rows[:, columns[block]].toarray()
+        products += part @ part.T
     return products
 
 

@@ -1,22 +1,17 @@
 """What aggregation does to the accuracy of two classifiers that need no gradient step."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from bench.data.splits import random_stream
-from bench.metrics.arrays import Matrix, gram, inverse
+from bench.metrics.arrays import Matrix, gram, inverse, with_data
 from bench.metrics.prepared import Graph, shared
 from bench.metrics.value import Value, need
 
 ROUNDS = 10
 SAMPLE_NODES = 500
 FIT_SHARE = 0.6
-
-# Rows, and the labels of the first of them, to predictions for the rest.
-Classifier = Callable[[Matrix, np.ndarray], np.ndarray]
 
 
 class Round(NamedTuple):
@@ -25,11 +20,11 @@ class Round(NamedTuple):
 
 
 def kr_gain(graph: Graph) -> Value:
-    return _gain(graph, _kernel_regression)
+    return Value(float(_gains(graph)[0]), estimate=True)
 
 
 def gnb_gain(graph: Graph) -> Value:
-    return _gain(graph, _naive_bayes)
+    return Value(float(_gains(graph)[1]), estimate=True)
 
 
 @shared
@@ -47,39 +42,56 @@ def rounds(graph: Graph) -> list[Round]:
     return drawn
 
 
-def _gain(graph: Graph, classify: Classifier) -> Value:
+@shared
+def _gains(graph: Graph) -> np.ndarray:
+    """Kernel regression's and naive Bayes'. They share the dear part, aggregating the rows."""
     graph.need_neighbours()
     x, gains = graph.x, []
     for fit, scored in rounds(graph):
-        nodes = np.concatenate([fit, scored])
+        nodes, labels = np.concatenate([fit, scored]), graph.labels[fit]
         after, before = (
-            np.mean(classify(rows, graph.labels[fit]) == graph.labels[scored])
+            [np.mean(classify(rows, labels) == graph.labels[scored]) for classify in _CLASSIFIERS]
             for rows in (graph.averaging(nodes) @ x, x[nodes])
         )
-        gains.append(after - before)
-    return Value(float(np.mean(gains)), estimate=True)
+        gains.append(np.subtract(after, before))
+    return np.mean(gains, axis=0)
 
 
 def _kernel_regression(rows: Matrix, labels: np.ndarray) -> np.ndarray:
-    dots = gram(rows)
-    norms = np.sqrt(np.diag(dots))
-    angles = np.arccos(np.clip(dots * np.outer(inverse(norms), inverse(norms)), -1, 1))
-    kernel = (dots * (np.pi - angles) + np.outer(norms, norms) * np.sin(angles)) / (2 * np.pi)
-    fit = len(labels)
-    # Equal rows make the kernel singular.
-    weights = np.linalg.pinv(kernel[:fit, :fit], 1e-10, hermitian=True)
-    scores = kernel[fit:, :fit] @ (weights @ np.eye(labels.max() + 1)[labels])
-    return scores.round(9).argmax(axis=1)  # so that noise breaks no tie
+    dots, fit = gram(rows), len(labels)
+    norms, dots = np.sqrt(np.diag(dots)), dots[:, :fit]
+    sizes = np.outer(norms, norms[:fit])
+    cosines = np.clip(dots * np.outer(inverse(norms), inverse(norms[:fit])), -1, 1)
+    kernel = dots * (np.pi - np.arccos(cosines)) + sizes * np.sqrt((1 - cosines) * (1 + cosines))
+    # Equal rows make the kernel singular, so this is its pseudo-inverse.
+    values, vectors = np.linalg.eigh(kernel[:fit])
+    values[np.abs(values) <= 1e-10 * np.abs(values).max()] = 0
+    weights = vectors @ (inverse(values)[:, None] * (vectors.T @ np.eye(labels.max() + 1)[labels]))
+    return (kernel[fit:] @ weights).round(9).argmax(axis=1)  # so that noise breaks no tie
 
 
 def _naive_bayes(rows: Matrix, labels: np.ndarray) -> np.ndarray:
-    from sklearn.naive_bayes import GaussianNB  # takes a second to import
-
-    fit = len(labels)
+    """scikit-learn's GaussianNB, through matrix products: it would make sparse rows dense."""
+    fit, sizes = len(labels), np.bincount(labels)[:, None]
+    # Variances are differences of squares, so a column must not lie far from 0 for its spread.
+    if isinstance(rows, np.ndarray):
+        rows = (rows - rows[0]) * (np.ptp(rows[:fit], axis=0) > 1e-12 * abs(rows[:fit]).max(axis=0))
+    squares = rows**2 if isinstance(rows, np.ndarray) else with_data(rows, rows.data**2)
+    members = np.eye(len(sizes))[labels].T
+    sums, square_sums = members @ rows[:fit], members @ squares[:fit]
+    size = square_sums.sum(axis=0) / fit
+    spread = size - (sums.sum(axis=0) / fit) ** 2
     # A column that is constant among the fitted rows says the same of every class.
-    if isinstance(rows, sp.csr_array):
-        rows = rows[:, np.unique(rows[:fit].indices)].toarray()
-    rows = rows[:, np.ptp(rows[:fit], axis=0) > 1e-12 * np.abs(rows[:fit]).max(axis=0)]
-    if not rows.shape[1]:
-        return np.full(len(rows) - fit, np.bincount(labels).argmax())
-    return GaussianNB().fit(rows[:fit], labels).predict(rows[fit:])
+    varies = spread > 1e-12 * size
+    if not varies.any():
+        return np.full(rows.shape[0] - fit, sizes.argmax())
+    means = sums / sizes
+    variances = np.maximum(square_sums / sizes - means**2, 0) + 1e-9 * spread.max()
+    precisions = varies / variances
+    constants = (varies * np.log(variances) + precisions * means**2).sum(axis=1, keepdims=True)
+    distances = squares[fit:] @ precisions.T - 2 * (rows[fit:] @ (precisions * means).T)
+    return (distances + (constants - 2 * np.log(sizes)).T).argmin(axis=1)
+
+
+# Each takes rows and the labels of the first of them, and predicts the rest.
+_CLASSIFIERS = _kernel_regression, _naive_bayes

@@ -16,11 +16,11 @@ _LANCZOS_STEPS = 300
 def h_feature(graph: Graph) -> float:
     adjacency, x = graph.adjacency, graph.x
     unit = inverse(np.sqrt(row_dots(x, x)))
-    total = sum(
-        unit[rows] @ row_dots(x[rows], scale_columns(adjacency[rows], unit) @ x)
-        for rows in graph.row_blocks(x)
-    )
-    return total / adjacency.nnz
+    total = 0.0
+    for rows in graph.row_blocks(x):
+        later = sp.triu(adjacency[rows], rows.start, format="csr")  # each edge once
+        total += unit[rows] @ row_dots(x[rows], scale_columns(later, unit) @ x)
+    return 2 * total / adjacency.nnz
 
 
 def similarity_x(graph: Graph) -> float:
