@@ -8,6 +8,7 @@ import numpy as np
 from bench.data.dataset import UNLABELLED, Dataset, Score
 from bench.metrics.definitions import METRICS, evaluate
 from bench.metrics.forecast.gains import rehearsal_of
+from bench.metrics.forecast.views import is_table
 from bench.metrics.measurement import as_dataset
 from bench.metrics.prepared import Graph
 from bench.metrics.value import Value
@@ -43,8 +44,8 @@ _MODELS = {
     "neighbours": ("sage", "a node's features and its neighbours', kept apart"),
     "mixed": ("gprgnn", "a node's features beside smoothed ones"),
     "links": ("linkx", "who a node's neighbours are"),
-    "role": ("mlp", "the degrees of a node and its neighbours"),
-    "reach": ("gcn", "the labels nearby"),
+    "role": ("trees-graph", "the degrees of a node and its neighbours"),
+    "reach": ("labelprop", "the labels nearby"),
 }
 
 
@@ -188,7 +189,11 @@ def _by_forecast(graph: Graph, verdict: GraphVerdict) -> tuple[tuple[str, ...], 
     gains = {view: rehearsal.gain([view]).mean for view in views}
     # Where the graph adds nothing, no lead of a graph model is worth its cost.
     views.sort(key=lambda view: (verdict == "no" and view != rehearsal.baseline, -gains[view]))
-    chosen = {_MODELS[view][0]: view for view in views[:SHORT_LIST]}
+    chosen = {}
+    for view in views[:SHORT_LIST]:
+        chosen[_MODELS[view][0]] = view
+        if view == "neighbours" and is_table(graph.dataset):  # trees take the same view of one
+            chosen["trees-graph"] = view
     lines = [f"Try {', '.join(chosen)}, in that order:"]
     for model, view in chosen.items():
         worth = "the baseline" if view == rehearsal.baseline else f"forecast {_points(gains[view])}"

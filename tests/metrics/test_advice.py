@@ -57,6 +57,13 @@ def test_linkx_leads_where_only_the_neighbours_themselves_tell():
     assert advise(make(edges, labels, random.randn(600, 4))).models[0] == "linkx"
 
 
+def test_trees_are_advised_for_a_table_and_propagation_for_bare_communities():
+    assert advise("csbm:homophily=0.0,features=8").models[:2] == ("sage", "trees-graph")
+    assert "trees-graph" not in advise("csbm:homophily=0.0,features=32").models
+    bare = replace(load("csbm:homophily=0.9,degree=3"), features=None)
+    assert advise(bare).models[0] == "labelprop"
+
+
 def test_every_advised_model_is_built_in():
     assert {model for model, _ in _MODELS.values()} <= MODELS.keys()
 

@@ -58,6 +58,12 @@ def test_the_costliest_small_graphs_fit_the_two_hop_budget(mirror, name):
     assert walks.sum() <= WALK_BUDGET and walks.clip(max=dataset.num_nodes).sum() <= PAIR_BUDGET
 
 
+def test_advice_where_a_plain_gcn_misleads(mirror):
+    blogs, college = advise("blogcatalog"), advise("amherst41")
+    assert (blogs.graph_verdict, blogs.verdict) == ("helps", "hurts")
+    assert (college.graph_verdict, college.models[0]) == ("helps", "linkx")
+
+
 @pytest.mark.parametrize(
     ("name", "verdict"), [("texas", "hurts"), ("wisconsin", "hurts"), ("cora", "helps")]
 )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from bench.data.dataset import SPARSE_MIN_COLUMNS
+from bench.data.dataset import SPARSE_MIN_COLUMNS, Dataset
 from bench.data.splits import random_stream
 from bench.data.structural import with_stand_in_features
 from bench.metrics.arrays import Matrix, inverse, row_dots, scale_columns, scale_rows
@@ -43,6 +43,11 @@ _ROLE_COLUMNS = 3
 # of columns at a time, which is cheaper than aggregating those columns in every step.
 _WORTH_FORMING = 16
 _BAND = 32
+
+
+def is_table(dataset: Dataset) -> bool:
+    """Whether the features are a few columns, as against words or an embedding."""
+    return 0 < dataset.num_features < SPARSE_MIN_COLUMNS
 
 
 class Part(NamedTuple):
@@ -126,7 +131,7 @@ class Parts:
             return _bag(x)
         centred = x - x.mean(axis=0)
         centred[:, np.ptp(x, axis=0) == 0] = 0
-        return _table(centred) if x.shape[1] < SPARSE_MIN_COLUMNS else centred
+        return _table(centred) if is_table(self.graph.dataset) else centred
 
     @cached_property
     def _mean(self) -> sp.csr_array:
