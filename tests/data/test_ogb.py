@@ -1,4 +1,5 @@
 import gzip
+import os
 import subprocess
 import sys
 import zipfile
@@ -45,6 +46,18 @@ def test_an_archive_loads_with_its_split_and_prints_no_results(register, capsys)
     written = register()
     assert_holds(load("ogbn-arxiv"), written)
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a umask")
+def test_colleagues_can_use_the_archive_and_its_converted_arrays(register):
+    register()
+    before = os.umask(0o002)
+    try:
+        load("ogbn-arxiv")
+    finally:
+        os.umask(before)
+    modes = {path.suffix: path.stat().st_mode & 0o777 for path in cache_folder().glob("ogb/*")}
+    assert modes == {".zip": 0o664, ".npz": 0o664}
 
 
 def test_two_loads_with_standard_input_closed(register, archive, server):

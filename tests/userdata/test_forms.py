@@ -107,6 +107,9 @@ def test_a_first_row_that_could_be_the_header_of_pandas(read):
     [
         ("0,3,2\n1,0,2\n2,1,3\n", "row numbers or the edges' sources"),
         ("9 0\n1 2\n", "line 1: the edge's column1 '9' is not an id"),
+        ("My edges\n3,0\n1,2\n", "line 2: this looks like data"),
+        ("#N/A,0\n1,2\n", "line 1: .*'#N/A' is not an id"),
+        ("3 0\n#REF! 2\n", "line 2: .*'#REF!' is not an id"),
         ("3 0\n1 2 0\n", "line 2: the first row has 2 columns"),
         ("source,target\n3,1.000\n", "'1.000' is not an id"),
     ],
@@ -120,6 +123,7 @@ def test_doubtful_edge_lists(read, edges, message):
     ("edges", "options"),
     [
         ("source;target;Weight\nb;a;2,5\nb;c;1\n", {}),
+        ("# FromNodeId\tToNodeId\nb\ta\t2.5\nb\tc\t1\n", {}),
         ("b a 2\nb c 1\nb a 0.5\n", {}),
         ("b a {'year': 1, 'weight': 2.5}\nb c {}\n", {}),
         ("source,target,calls\nb,a,2.5\nb,c,1\n", {"weight": "calls"}),

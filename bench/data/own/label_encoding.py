@@ -1,6 +1,7 @@
 """A user's labels as classes, and the score that suits them."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
@@ -134,6 +135,8 @@ def _text(value: object) -> str:
 
 def _value(text: str) -> Decimal | str:
     """What equal labels share. Zeros in front make a code, such as 01, and not a number."""
+    if text.isdecimal():  # full-width digits, too
+        text = unicodedata.normalize("NFKC", text)
     match = _NUMBER.fullmatch(text.replace("−", "-"))
     return Decimal(match[0].replace(",", ".")) if match else text
 

@@ -19,6 +19,7 @@ from bench.data.formats.tables.header import (
     IsData,
     Start,
     find_start,
+    is_comment,
     spaced_rows,
 )
 from bench.data.own.names import quoted, tidy
@@ -129,8 +130,8 @@ def _rows(
                 cells = [tidy(cell) for cell in row]
                 keep = any(cells) and cells[:width] != header
                 ragged = len(row) < width or any(cells[width:])
-                remark = first.startswith("#") and (ragged or (spaced and first == "#"))
-                if keep and (remark or first.startswith(comments)):
+                remark = is_comment(first, ("#",)) and (ragged or (spaced and first == "#"))
+                if keep and (remark or is_comment(first, comments)):
                     keep, skipped = False, skipped + 1
                 elif keep and ragged:
                     raise _ragged(table, line, row)

@@ -18,6 +18,8 @@ SPACES = " "
 _MAX_TITLE_ROWS = 2
 # How networkx ends the lines of an edge list: 0 1 {'weight': 2.5}
 _ATTRIBUTES = re.compile(r"\s\{.*\}\s*$")
+# What a spreadsheet writes in place of a value is no comment.
+_ERROR_CELL = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?([^,})\s]+)")
 
 
@@ -35,15 +37,20 @@ class Start(NamedTuple):
 IsData = Callable[[list[list[str]]], bool]
 
 
+def is_comment(text: str, marks: tuple[str, ...] = ("#", "%")) -> bool:
+    text = text.lstrip()
+    return text.startswith(marks) and not _ERROR_CELL.match(text)
+
+
 def spaced_rows(lines: Iterable[str], comments: tuple[str, ...] = ()) -> Iterator[list[str]]:
     """One row for each line."""
     for line in lines:
         if "{" in line and (attributes := _ATTRIBUTES.search(line)):
             weight = _WEIGHT.search(attributes[0])
             line = f"{line[: attributes.start()]} {weight[1] if weight else 1}"
-        if "#" in comments and "#" in line:
+        if "#" in comments and "#" in line and not _ERROR_CELL.search(line):
             line = re.sub(r"(^|\s)#.*", "", line)
-        if '"' in line and not line.lstrip().startswith(("# ", *comments)):
+        if '"' in line and not is_comment(line, ("# ", *comments)):
             spaced = line.strip().replace("\t", " ")
             yield next(csv.reader([spaced], delimiter=" ", skipinitialspace=True, strict=True))
         else:
@@ -70,10 +77,15 @@ def find_start(
         raise InputError(f"{path} holds no table. Start it with a header that names its columns.")
     (found, *_), start, above, fits = max(candidates)
 
-    commented = head[start.line - 1].lstrip().startswith(("#", "%"))
+    commented = is_comment(head[start.line - 1])
     doubtful = found < len(groups) or (commented and not fits)
     if doubtful and is_data and (bare := _bare_start(head, is_data, comments)):
         return bare
+    if not found and is_data and len(start.row) > 1 and is_data([start.row]):
+        raise InputError(
+            f"{path}, line {start.line}: this looks like data, but there is text above it and no "
+            "header. Delete that text, start it with #, or add a header."
+        )
     if not found and len(start.row) == 1:
         raise InputError(
             f"{path} has only one column, {quoted(start.row[0])}. Separate the columns with "
@@ -115,15 +127,15 @@ def _candidates(
 ) -> Iterator[tuple[tuple[int, bool, int, int], Start, list[int], bool]]:
     """Rank, start, the widths of the rows above, and whether the row below is as wide."""
     rows = _split(head, separator)
-    data = [(line, row) for line, row in rows if not head[line - 1].startswith(("#", "%"))]
+    data = [(line, row) for line, row in rows if not is_comment(head[line - 1])]
     for line, row in rows:
         names = {key(cell) for cell in row if cell.strip()}
         found = sum(bool(group & names) for group in groups) if len(names) > 1 else 0
-        commented = head[line - 1].startswith(("#", "%"))
+        commented = is_comment(head[line - 1])
         if commented and not found and data:
             continue
         below = next((later for number, later in data if number > line), row)
-        fits = len(below) == len(row) if separator == SPACES else len(below) > 1
+        fits = len(below) == len(row) if separator == SPACES or commented else len(below) > 1
         above = [sum(bool(c.strip()) for c in earlier) for number, earlier in data if number < line]
         rank = found, len(names) > 1, -line, len(names)
         yield rank, Start(separator, _trimmed(row), line), above, fits and len(row) > 1
@@ -133,7 +145,7 @@ def _candidates(
 
 def _bare_start(head: list[str], is_data: IsData, comments: tuple[str, ...]) -> Start | None:
     """A table with no header: only comments and empty rows may stand above it."""
-    lines = ["" if line.lstrip().startswith(("# ", *comments)) else line for line in head]
+    lines = ["" if is_comment(line, ("# ", *comments)) else line for line in head]
     for separator in (*SEPARATORS, SPACES):
         rows = _split(lines, separator)
         if separator == SPACES:
