@@ -10,7 +10,7 @@ from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Linear
-from bench.nn.graph import degree_power, reverse
+from bench.nn.graph import degree_power, transpose
 from bench.nn.propagation import propagate
 from bench.nn.stack import layer_widths
 
@@ -29,7 +29,8 @@ class DirLayer(nn.Module):
         self.bias = nn.Parameter(torch.zeros(outputs))
 
     def forward(self, graph: DGLGraph, h: Tensor) -> Tensor:
-        ways = {"out": (reverse(graph), graph), "in": (graph, reverse(graph))}
+        turned = transpose(graph)
+        ways = {"out": (turned, graph), "in": (graph, turned)}
         total: Tensor = self.bias
         parts = self.linear(h).chunk(len(self.shares), dim=1)
         for (way, share), part in zip(self.shares.items(), parts, strict=True):

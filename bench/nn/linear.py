@@ -26,12 +26,7 @@ class Linear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if x.layout == torch.sparse_csr:
-            if x.requires_grad and torch.is_grad_enabled():
-                raise InputError(
-                    "bench.nn.Linear gives no gradient to a sparse input, and this one needs it. "
-                    "Pass x.to_dense(), or x.detach() if it is not to be learned."
-                )
-            out = _SparseProduct.apply(_pattern(x), self.dropout(x.values()), self.weight)
+            out = _sparse_product(x, self.dropout(x.values()), self.weight)
         elif self.weight.shape[1] < self.weight.shape[0]:
             # With few outputs, BLAS is several times faster on a weight stored the other way round.
             out = F.linear(self.dropout(x), self.weight.T.contiguous())
@@ -41,6 +36,19 @@ class Linear(nn.Module):
 
     def extra_repr(self) -> str:
         return " → ".join(map(str, self.weight.shape))
+
+
+def _sparse_product(x: Tensor, values: Tensor, weight: Tensor) -> Tensor:
+    """x W, with these values in the place of x's own."""
+    pattern = _pattern(x)
+    if not torch.is_grad_enabled():
+        return _bags(pattern.row_starts, pattern.columns, values, weight.detach())
+    if x.requires_grad:
+        raise InputError(
+            "bench.nn.Linear gives no gradient to a sparse input, and this one needs it. "
+            "Pass x.to_dense(), or x.detach() if it is not to be learned."
+        )
+    return _SparseProduct.apply(pattern, values, weight)
 
 
 class _Pattern(NamedTuple):

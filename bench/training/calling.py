@@ -36,7 +36,7 @@ class Form:
 
     def call(self, method: Callable[..., Any], inputs: Mapping[str, Any]) -> Any:
         keywords = {name: inputs[given] for name, given in self.keywords}
-        return method(*(inputs[given] for given in self.positional), **keywords)
+        return method(*map(inputs.__getitem__, self.positional), **keywords)
 
     def fits(self, method: Callable[..., Any]) -> bool:
         try:

@@ -14,6 +14,7 @@ import torch
 from bench.data.dataset import Dataset, Features, compact_features
 from bench.errors import InputError
 from bench.training.calling import line_of
+from bench.training.construction import is_module
 
 # Results of `prepare_graph` kept for one dataset, where a search varies the hook's settings.
 KEPT = 8
@@ -31,7 +32,8 @@ _prepared: WeakKeyDictionary[Dataset, dict[Any, View]] = WeakKeyDictionary()
 
 
 def is_directed(model_class: type) -> bool:
-    return getattr(model_class, "directed", False) is True
+    """A plain class's adjacency stays symmetric: it has `task.edges` for direction."""
+    return is_module(model_class) and getattr(model_class, "directed", False) is True
 
 
 def seed_everything(seed: int) -> None:

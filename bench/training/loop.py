@@ -48,6 +48,22 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
     return F.cross_entropy(logits.T.contiguous().unsqueeze(0), labels.unsqueeze(0))
 
 
+def set_mode(model: nn.Module, training: bool) -> None:
+    """`train()` or `eval()`, whose checks of each attribute are 5% of an epoch on a small graph."""
+    waiting, ordinary = [model], _switches(nn.Module)
+    while waiting:
+        module = waiting.pop()
+        if _switches(type(module)) != ordinary or "train" in module.__dict__:
+            module.eval() if module is model and not training else module.train(training)
+            continue
+        module.__dict__["training"] = training
+        waiting += [child for child in reversed(module._modules.values()) if child is not None]
+
+
+def _switches(kind: type[nn.Module]) -> tuple[Any, ...]:
+    return kind.train, kind.eval, kind.__setattr__
+
+
 def training_labels(dataset: Dataset, split: Split) -> np.ndarray:
     """[N]: the only labels that a model is ever handed."""
     labels = np.full(dataset.num_nodes, UNLABELLED, dtype=np.int64)
@@ -77,7 +93,7 @@ class Trainer:
         seed_everything(seed)
         sizes = dataset.num_nodes, self.num_features, self.classes
         self.model: nn.Module = build_model(model_class, settings, *sizes).to(device)
-        self.has_own_loss = hasattr(model_class, "training_loss")
+        self.has_own_loss = callable(getattr(model_class, "training_loss", None))
 
         known = training_labels(dataset, split)
         given = view._replace(features=features), known, self.model, self.form, device
@@ -115,7 +131,7 @@ class Trainer:
 
     def epoch(self) -> Tensor:
         """One pass of training, then the logits of the validation nodes."""
-        self.model.train()
+        set_mode(self.model, training=True)
         batches = self.inputs.training_batches(self.train_nodes)
         losses = [self.updates.step(partial(self._training_loss, batch)) for batch in batches]
         self.loss = sum(losses) / len(losses)
@@ -124,10 +140,10 @@ class Trainer:
     def score(self, logits: Tensor, labels: Tensor) -> float:
         return self._score(logits.cpu().numpy(), labels.cpu().numpy())
 
-    @torch.no_grad()
     def predict(self, nodes: Tensor) -> Tensor:
-        self.model.eval()
-        parts = [self.forward(b)[1].index_select(0, b.rows) for b in self.inputs.batches(nodes)]
+        set_mode(self.model, training=False)
+        with torch.no_grad():
+            parts = [self.forward(b)[1].index_select(0, b.rows) for b in self.inputs.batches(nodes)]
         return parts[0] if len(parts) == 1 else torch.cat(parts)
 
     @torch.no_grad()

@@ -24,7 +24,7 @@ class Updates:
         self.scheduler: Any
         self.optimizer, self.scheduler = (
             _own(model, lr, weight_decay)
-            if hasattr(type(model), "make_optimizer")
+            if callable(getattr(type(model), "make_optimizer", None))
             else (_adam(model, lr, weight_decay, spared), None)
         )
         closure = inspect.signature(type(self.optimizer).step).parameters.get("closure")

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from bench.data.build import simple_adjacency
 from bench.data.dataset import Links
+from bench.errors import InputError
 from bench.nn.graph import Sample, mark_as_sample
 from bench.training.calling import Form
 from bench.training.graph_view import View
@@ -34,6 +35,11 @@ class Subgraphs:
         device: str,
         sampling: Sampling,
     ) -> None:
+        if any(getattr(layer, "cached", False) is True for layer in model.modules()):
+            raise InputError(
+                "A layer with cached=True would reuse its first subgraph for every batch of this "
+                "sampled run. Give it cached=False, or set full_batch = True on the class."
+            )
         self.view, self.train_labels, self.model, self.form = view, train_labels, model, form
         self.device, self.sampling = device, sampling
         adjacency = incoming = view.incoming

@@ -16,7 +16,7 @@ from bench.errors import InputError
 from bench.models.builtin import MODELS
 from bench.models.description import TRAINING_DEFAULTS
 from bench.training.inputs import normalized
-from bench.training.loop import Diverged, Trainer, cross_entropy
+from bench.training.loop import Diverged, Trainer, cross_entropy, set_mode
 from bench.training.optimizer import Updates
 from bench.training.regime import Regime, Sampling
 from bench.training.scoring import SCORES
@@ -136,6 +136,23 @@ def test_output_of_the_wrong_shape_is_never_scored(spoil, sampled):
             Trainer(Net, dataset, dataset.splits[0], TRAINING_DEFAULTS, 0, regime).fit()
         else:
             bench.train(Net, dataset, epochs=5)
+
+
+def test_modes_are_switched_as_torch_switches_them():
+    class Frozen(torch.nn.Sequential):
+        def train(self, mode=True):
+            return super().train(False)
+
+    def model():
+        inner = torch.nn.Sequential(torch.nn.Dropout(), Frozen(torch.nn.Dropout()))
+        return torch.nn.ModuleDict({"inner": inner, "absent": None, "last": torch.nn.ReLU()})
+
+    ours, theirs = model(), model()
+    for mode in True, False, True:
+        set_mode(ours, mode)
+        assert [m.training for m in ours.modules()] == [
+            m.training for m in theirs.train(mode).modules()
+        ]
 
 
 def test_the_curve_has_each_epochs_loss_and_validation_score():

@@ -9,6 +9,7 @@ import torch
 
 from bench import data, nn
 from bench.data.dataset import Links
+from bench.errors import InputError
 from bench.models import h2gcn
 from bench.models.builtin import MODELS
 from bench.plugins.tryout import describe_class
@@ -100,6 +101,14 @@ def test_direction_weights_and_training_labels_follow_their_nodes(is_directed):
             return nn.neighbor_symmetric(graph, h)
 
     assert_as_on_the_whole_graph(Net, 2, one_way(GRAPH))
+
+
+def test_a_layer_that_keeps_its_first_graph_is_refused():
+    model = pytest.importorskip("torch_geometric.nn.models").GCN
+    settings = {"hidden_channels": 4, "num_layers": 2}
+    assert_as_on_the_whole_graph(model, 3, **settings)
+    with pytest.raises(InputError, match="cached=False"):
+        trainer_of(model, Sampling(), cached=True, **settings)
 
 
 def test_the_neighbours_drawn_stand_in_for_the_rest():
