@@ -8,11 +8,15 @@ from bench.errors import BenchError
 from bench.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from bench.api.exporting import export
+    from bench.api.measured import measure
+    from bench.api.predicting import predict
     from bench.api.single import train
-    from bench.api.suites import compare, run
+    from bench.api.stored import load_results
+    from bench.api.suites import compare, merge, run
     from bench.data import Dataset
     from bench.data.announced import from_graph, load
-    from bench.metrics import advise, measure
+    from bench.metrics import advise
 
 # With `bench.nn`, this is the whole public API.
 __all__ = [
@@ -20,9 +24,13 @@ __all__ = [
     "Dataset",
     "advise",
     "compare",
+    "export",
     "from_graph",
     "load",
+    "load_results",
     "measure",
+    "merge",
+    "predict",
     "run",
     "train",
 ]
@@ -31,9 +39,13 @@ _HOMES = {
     "Dataset": "data",
     "advise": "metrics",
     "compare": "api.suites",
+    "export": "api.exporting",
     "from_graph": "data.announced",
     "load": "data.announced",
-    "measure": "metrics",
+    "load_results": "api.stored",
+    "measure": "api.measured",
+    "merge": "api.suites",
+    "predict": "api.predicting",
     "run": "api.suites",
     "train": "api.single",
 }

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+MAX_MESSAGE = 2000
+
 
 class BenchError(Exception):
     """Something stopped the work. The message names the cause and the way out."""
@@ -14,6 +16,14 @@ class InputError(BenchError, ValueError):
 
 class DataUnavailable(BenchError):
     """A registered dataset's files could not be had. Other datasets go on."""
+
+
+def cut(message: str, most: int = MAX_MESSAGE) -> str:
+    """The start and the end of a message that may hold a whole tensor or file."""
+    if len(message) <= most:
+        return message
+    kept = most // 2
+    return f"{message[:kept]} … ({len(message) - 2 * kept:,} letters cut) … {message[-kept:]}"
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -1,62 +1,115 @@
 """From a stored or published manifest to a report."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+from filelock import FileLock
 
 from bench.analysis import results as columns
 from bench.analysis.results import Results
-from bench.report.folder import write_report
+from bench.errors import InputError
+from bench.report.folder import ALWAYS_WRITTEN, ANOTHER_NAME, write_report
+from bench.report.ledger import Ledger, content_of
 from bench.report.publish import publish
 from bench.store import manifest as manifests
+from bench.store.manifest import Manifest
 from bench.store.records import Json
 from bench.suite import chosen
+from bench.suite.loading import Suite
 
 
-def results_of(manifest: Json) -> Results:
+def results_of(manifest: Manifest) -> Results:
+    scores = {entry.dataset: entry.score for entry in manifest.datasets}
     runs = [
-        {"published": False, **cell, **run, **run["result"]}
-        for cell in manifest["cells"]
-        for run in cell["runs"]
+        {
+            **entry.result.model_dump(),
+            **entry.result.scores,
+            **dict(entry),
+            **dict(cell),
+            "score": scores[cell.dataset],
+            "budget": cell.search.budget if cell.search else cell.trials,
+            "select": cell.search.select if cell.search else manifest.select,
+        }
+        for cell in manifest.cells
+        for entry in cell.runs
+        if entry.result
     ]
-    scores = {entry["dataset"]: entry.get("score") for entry in manifest["datasets"]}
-    cells = {
-        cell: i for i, cell in enumerate(dict.fromkeys((r["dataset"], r["model"]) for r in runs))
-    }
-    runs.sort(key=lambda run: (cells[run["dataset"], run["model"]], run["split"]))
-    scored = [run | {"score": scores[run["dataset"]]} for run in runs]
-    metrics = [entry | entry["result"] for entry in manifest["metrics"]]
+    datasets = {name: index for index, name in enumerate(scores)}
+    models = {entry.model: index for index, entry in enumerate(manifest.models)}
+    runs.sort(key=lambda run: (datasets[run["dataset"]], models[run["model"]], run["split"]))
+    metrics = [dict(entry) | dict(entry.result) for entry in manifest.metrics if entry.result]
+    trials = _frame(list(map(dict, manifest.trials)), columns.TRIAL_COLUMNS, floats=("val",))
     return Results(
-        suite=manifest["suite"],
-        datasets=pd.DataFrame(manifest["datasets"], columns=columns.DATASET_COLUMNS),
-        models=pd.DataFrame(manifest["models"], columns=columns.MODEL_COLUMNS),
-        runs=_frame(scored, columns.RUN_COLUMNS, floats=("val", "test")),
+        suite=manifest.suite,
+        datasets=pd.DataFrame(map(dict, manifest.datasets), columns=columns.DATASET_COLUMNS),
+        models=pd.DataFrame(map(dict, manifest.models), columns=columns.MODEL_COLUMNS),
+        runs=_frame(runs, columns.RUN_COLUMNS, floats=("val", "test", *columns.SIDE_SCORES)),
         metrics=_frame(metrics, columns.METRIC_COLUMNS, floats=("value", "low", "high")),
-        description=manifest["description"],
-        select=manifest["select"],
-        stopping=(manifest["training"]["epochs"], manifest["training"]["patience"]),
-        metric_titles=manifest["metric_titles"],
+        description=manifest.description,
+        trials=trials.astype({"split": "Int64"}),
+        stopping=(manifest.training.epochs, manifest.training.patience),
+        metric_titles=manifest.metric_titles,
+        own_metrics=tuple(manifest.own_metrics),
         environments=tuple(sorted({run["environment"] for run in runs} - {""})),
-        candidate=manifest["candidate"],
-        against=manifest["against"],
+        candidate=manifest.candidate,
+        against=manifest.against,
     )
 
 
-def write_folder(manifest: Json, out: Path) -> Results:
-    results = results_of(manifest)
-    folder = out / results.suite
-    write_report(results, folder, _settings_file(manifest, folder / chosen.FILE_NAME))
+def check_folder(suite: Suite, out: Path) -> None:
+    """Refuse, before any training, a folder in which the report could not be written."""
+    if (folder := out / suite.name).exists():
+        names = [*ALWAYS_WRITTEN, *["comparison.csv"] * bool(suite.candidate)]
+        names += [chosen.FILE_NAME, "trials.csv"] * bool(suite.file.trials)
+        with _one_at_a_time(out):
+            Ledger(folder).refuse_clashes(names, ANOTHER_NAME)
+
+
+def write_folder(manifest: Manifest, out: Path) -> Results:
+    results, folder = results_of(manifest), out / manifest.suite
+    with _one_at_a_time(out):
+        # A suite may name this file under `tuned`, so no report removes it or any table in it.
+        # Once it is edited, only a new search would have to write it.
+        path = folder / chosen.FILE_NAME
+        edited = path.exists() and chosen.FILE_NAME not in Ledger(folder).ours
+        extras = {} if edited and not manifest.trials else _settings_file(manifest, path)
+        write_report(results, folder, extras, spared=[chosen.FILE_NAME])
     return results
 
 
-def publish_manifest(manifest: Json, to: Path, check: bool) -> bool:
+def write_shipped(manifest: Manifest, out: Path, name: str | None) -> tuple[Results, Path]:
+    """A report of the shipped results goes beside the user's own report, never over it."""
+    results = results_of(manifest)
+    with _one_at_a_time(out):
+        for place in [name] if name else [manifest.suite, f"{manifest.suite}-published"]:
+            folder = out / place
+            if not any(folder.glob("*")) or Ledger(folder).shipped:
+                write_report(results, folder, _settings_file(manifest), shipped=True)
+                return results, folder
+    raise InputError(f"{folder} holds a report of your own. Keep it, and {ANOTHER_NAME}.")
+
+
+def publish_manifest(manifest: Manifest, to: Path, check: bool) -> bool:
     """Whether `to` was up to date. A folder also gets the runs, in the form that bench ships."""
     extras = _settings_file(manifest) | {manifests.FILE_NAME: manifests.to_text(manifest)}
+    earlier = content_of(to, chosen.FILE_NAME) or b""
+    if not check and chosen.FILE_NAME not in extras and earlier.startswith(chosen.HEADING.encode()):
+        # An edited one can't be deleted, and would pass for the settings of these runs.
+        Ledger(to).refuse_clashes([chosen.FILE_NAME], "publish to another folder")
     return publish(results_of(manifest), to, check, extras)
 
 
-def _settings_file(manifest: Json, earlier: Path | None = None) -> dict[str, str]:
-    # A suite may name this file under `tuned`, so no report removes it or any table in it.
+@contextmanager
+def _one_at_a_time(out: Path) -> Iterator[None]:
+    """Another command's half-written report would look like files that are not ours."""
+    out.mkdir(parents=True, exist_ok=True)
+    with FileLock(out / ".reports.lock"):
+        yield
+
+
+def _settings_file(manifest: Manifest, earlier: Path | None = None) -> dict[str, str]:
     settings = chosen.chosen_settings(manifest, earlier)
     return {chosen.FILE_NAME: settings} if settings else {}
 

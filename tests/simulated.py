@@ -44,7 +44,13 @@ def build(scores, metrics=None, datasets=None, runs=None, bases=None, **fields):
                     **{"score": row["score"], "val": test, "test": test, "epochs": 120},
                     **{"seconds": 1.5, "status": "failed" if test is None else "ok"},
                     **{"settings": {"lr": 0.01}, "parameters": 109381, "trials": 0},
-                    **{"sampled": False, "published": False, "breakdown": None, "gates": None},
+                    **{
+                        "sampled": False,
+                        "published": False,
+                        "breakdown": None,
+                        "diagnostics": None,
+                    },
+                    **{"select": "pooled", "searched_on": "same", "one_class": False},
                     "error": "out of memory" if test is None else "",
                     **(runs(name, model, split) if runs else {}),
                 }
@@ -59,8 +65,10 @@ def build(scores, metrics=None, datasets=None, runs=None, bases=None, **fields):
     return Results(
         fields.pop("suite", "simulated"),
         pd.DataFrame(dataset_rows, columns=DATASET_COLUMNS),
-        pd.DataFrame({"model": models, "base": [(bases or {}).get(m, m) for m in models]}),
-        pd.DataFrame(run_rows, columns=RUN_COLUMNS),
+        pd.DataFrame({"model": models, "base": [(bases or {}).get(m, m) for m in models]}).assign(
+            kind="built-in", identity="", code="", files=[{}] * len(models), parent="", origin=""
+        ),
+        pd.DataFrame([{"budget": r["trials"]} | r for r in run_rows], columns=RUN_COLUMNS),
         pd.DataFrame(metric_rows, columns=METRIC_COLUMNS),
         **fields,
     )
@@ -105,7 +113,11 @@ def suite(names, models, metrics=METRICS, splits=10, **fields):
         if model.startswith("ala") and split == 0:
             similarity, entropy = random.random((2, 300))
             gate = 1 / (1 + np.exp(3 * similarity - 2)) / (1 + np.exp(3 * entropy - 2))
-            row["gates"] = {"similarity": [*similarity], "entropy": [*entropy], "gate": [*gate]}
+            row["diagnostics"] = {
+                "gate": [*gate],
+                "similarity": [*similarity],
+                "entropy": [*entropy],
+            }
         return row
 
     return build(scores, values, datasets, run, bases, **fields)

@@ -1,8 +1,5 @@
 """The results that ship with the package."""
 
-import json
-from dataclasses import replace
-
 import pandas as pd
 import pytest
 import torch
@@ -13,6 +10,7 @@ from bench.models.builtin import MODELS
 from bench.outputs import publish_manifest
 from bench.runner.session import Options, run_suite
 from bench.shipped import shipped_folder
+from bench.store.manifest import read_manifest
 from bench.store.published import published_manifest
 from bench.suite.loading import load_suite
 from tests.runner.projects import Project
@@ -24,17 +22,17 @@ every_suite = pytest.mark.parametrize("suite", SUITES)
 @every_suite
 def test_published_runs_have_their_models_revisions(suite):
     manifest = published_manifest(suite)
-    for model in manifest["models"]:
-        assert model["identity"] == MODELS[model["base"]].identity
-    assert manifest["metric_titles"].keys() == METRICS.keys()
+    for model in manifest.models:
+        assert model.identity == MODELS[model.base].identity
+    assert manifest.metric_titles.keys() == METRICS.keys()
 
 
 @every_suite
 def test_the_suite_plans_exactly_the_published_runs(suite, mirror, tmp_path):
     """Keys also hold the data, the settings and the training revision."""
     loaded = load_suite(suite)
-    tally = run_suite(replace(loaded, candidate="mlp"), Options(tmp_path, dry_run=True)).tally
-    keys = {run["key"] for cell in published_manifest(suite)["cells"] for run in cell["runs"]}
+    tally = run_suite(loaded, Options(tmp_path, dry_run=True, borrow=True)).tally
+    keys = {run.key for cell in published_manifest(suite).cells for run in cell.runs}
     assert tally == (0, len(keys), 0)
     assert run_suite(loaded, Options(tmp_path, dry_run=True)).tally.published == 0
 
@@ -69,5 +67,5 @@ def test_the_published_report_needs_no_data(tmp_path):
 def test_publishing_keeps_every_run(tmp_path):
     manifest = published_manifest("webkb-strict")
     assert not publish_manifest(manifest, tmp_path, check=False)
-    assert json.loads((tmp_path / "results.json").read_text()) == manifest
+    assert read_manifest(tmp_path / "results.json") == manifest
     assert publish_manifest(manifest, tmp_path, check=True)

@@ -1,16 +1,15 @@
 """Does one model beat the baselines, by how much, and on which nodes?"""
 
-import re
-from collections import Counter
 from dataclasses import dataclass
 
 import pandas as pd
 
+from bench.analysis.breakdown import breakdown
 from bench.analysis.ranks import Standings, standings
 from bench.analysis.results import Results
 from bench.analysis.scores import finished, leaderboard, verdicts
 
-BREAKDOWN_COLUMNS = ["dataset", "by", "bin", "nodes", "accuracy", "against_accuracy"]
+_SEARCH = ["trials", "budget", "select", "searched_on"]
 
 
 @dataclass(frozen=True)
@@ -33,48 +32,26 @@ def compare(results: Results) -> Comparison:
     if model is None:
         raise ValueError("These results name no candidate to compare.")
     board = leaderboard(results)
+    # Rows that earlier commands left are ranked, but are no baselines.
+    listed = results.models["model"][results.models["origin"] == ""]
+    baselines = board[board["model"].isin(listed) & (board["model"] != model)]
     opponents = {
-        name: results.against or _best_baseline(board[board["dataset"] == name], model)
+        name: results.against or _best_baseline(baselines[baselines["dataset"] == name])
         for name in results.datasets["dataset"][results.datasets["error"] == ""]
     }
     return Comparison(
         model,
         verdicts(results, model, opponents),
         standings(results, board, model),
-        _breakdown(results, model, opponents),
+        breakdown(results, model, opponents),
         _warnings(results, board, model, opponents),
     )
 
 
-def _best_baseline(cells: pd.DataFrame, model: str) -> str:
-    others = cells[(cells["model"] != model) & (cells["n"] > 0)]
+def _best_baseline(cells: pd.DataFrame) -> str:
+    others = cells[cells["n"] > 0]
     complete = others[others["n"] == others["n"].max()]
-    return str(complete["model"][complete["val"].idxmax()]) if len(complete) else ""
-
-
-def _breakdown(results: Results, model: str, opponents: dict[str, str]) -> pd.DataFrame:
-    runs = finished(results).dropna(subset="breakdown")
-    rows = []
-    for dataset, against in opponents.items():
-        here = runs[runs["dataset"] == dataset]
-        both = here[here["model"] == model].merge(here[here["model"] == against], on="split")
-        ours, theirs, total = (Counter[tuple[str, str]]() for _ in range(3))
-        for our_run, their_run in zip(both["breakdown_x"], both["breakdown_y"], strict=True):
-            for by, bins in our_run.items():
-                for name, (correct, nodes) in bins.items():
-                    ours[by, name] += correct
-                    theirs[by, name] += their_run[by][name][0]
-                    total[by, name] += nodes
-        for key in sorted(total, key=_bin_order):
-            if size := total[key]:
-                rows.append((dataset, *key, size / len(both), ours[key] / size, theirs[key] / size))
-    return pd.DataFrame(rows, columns=BREAKDOWN_COLUMNS)
-
-
-def _bin_order(key: tuple[str, str]) -> tuple[bool, list[float]]:
-    """By the numbers in a bin's name: storage may not keep order, and as text "10+" < "2"."""
-    numbers = [float(number) for number in re.findall(r"\d+(?:\.\d+)?", key[1])]
-    return key[0] != "homophily", numbers
+    return str(complete["model"][complete["val"].fillna(0).idxmax()]) if len(complete) else ""
 
 
 def _warnings(
@@ -82,6 +59,8 @@ def _warnings(
 ) -> list[str]:
     cells = board.set_index(["dataset", "model"]).to_dict("index")
     sampled = {(run.dataset, run.model) for run in finished(results).itertuples() if run.sampled}
+    searches = finished(results).groupby(["dataset", "model"])[_SEARCH].max()
+    outside = set(board["model"][board["self_reported"]])
     found: dict[str, list[str]] = {}
     for dataset, against in opponents.items():
         ours, theirs = cells[dataset, model], cells.get((dataset, against))
@@ -90,11 +69,7 @@ def _warnings(
             lacking = (against or "every baseline") if ours["n"] else model
             notes.append(f"No verdict, since {lacking} lacks a finished run")
         else:
-            if ours["trials"] != theirs["trials"]:
-                notes.append(
-                    f"Unequal search budgets favour the side with more trials: {model} had "
-                    f"{ours['trials']} and {against} had {theirs['trials']}"
-                )
+            notes += _unequal_searches(searches.loc[dataset].loc[[model, against]], outside)
             if ours["n"] != theirs["n"] or ours["failed"] or theirs["failed"]:
                 notes.append(f"Only the splits that both {model} and {against} finished count")
             if min(ours["n"], theirs["n"]) == 1:
@@ -104,3 +79,27 @@ def _warnings(
         for note in notes:
             found.setdefault(note, []).append(dataset)
     return [f"{note} (on {', '.join(datasets)})." for note, datasets in found.items()]
+
+
+def _unequal_searches(sides: pd.DataFrame, outside: set[str]) -> list[str]:
+    """Budgets are equal only with the same data, training, kind of selection and trials."""
+    ours, theirs = sides.itertuples()
+    if unchecked := [name for name in sides.index if name in outside]:
+        return [f"The training and search behind {' and '.join(unchecked)} cannot be checked"]
+    notes = []
+    if ours.budget != theirs.budget and ours.trials != theirs.trials:
+        notes.append(
+            f"Unequal search budgets favour the side with more trials: {ours.Index} had "
+            f"{ours.trials} and {theirs.Index} had {theirs.trials}"
+        )
+    if ours.trials and theirs.trials and ours.select != theirs.select:
+        notes.append(
+            f"The searches differ in kind: {ours.Index}'s was {ours.select} and {theirs.Index}'s "
+            f"was {theirs.select}"
+        )
+    where = {"other": "other data or [training] values", "unknown": "unrecorded data"}
+    return notes + [
+        f"The settings of {side.Index} were searched on {where[side.searched_on]}"
+        for side in (ours, theirs)
+        if side.trials and side.searched_on in where
+    ]

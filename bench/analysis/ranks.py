@@ -27,6 +27,12 @@ def standings(results: Results, board: pd.DataFrame, reference: str | None = Non
     columns = ["model", "mean_rank", "wins", "ties", "losses", "p"]
     scored = board[board["n"] > 0]
     models = [name for name in results.models["model"] if name in set(scored["model"])]
+    # A row that an earlier command left on only some datasets is unranked, and takes none away.
+    guests = set(results.models["model"][results.models["origin"] != ""])
+    reach = scored.groupby("model")["dataset"].nunique()
+    models = [name for name in models if name not in guests or reach[name] == reach.max()]
+    scored = scored[scored["model"].isin(models)]
+    scored = scored.assign(rank=scored.groupby("dataset")["rank"].rank())
     # A model with no score anywhere is left out; a dataset that lacks any other model is too.
     scored = scored[scored.groupby("dataset")["model"].transform("size") == len(models)]
     if scored.empty or len(models) < 2:

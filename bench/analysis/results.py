@@ -1,6 +1,6 @@
 """Everything a report is made from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -17,12 +17,21 @@ DATASET_COLUMNS = [
     "graph",  # the graph's fingerprint: equal for cora, cora:public and cora:1%
     "generator",  # its name, or "" for a real graph
     "warnings",  # list of str
+    "family",  # its close relatives share it; "" for a generated or a user's graph
+    "majority",  # the mean test score of the commonest training class, where it was recorded
     "error",  # why it was not run, or ""; the columns above are then missing
 ]
 MODEL_COLUMNS = [
     "model",  # as listed
     "base",  # the registered name or class it is a variant of; else the same as `model`
+    "kind",  # built-in, user or self-reported
+    "identity",  # a built-in's revision, or a hash of the code or the predictions
+    "code",  # a user's model as it was named, such as net.py:Net
+    "files",  # {name: SHA-256} of its modules
+    "parent",  # the model that it is a variant of, or ""
+    "origin",  # "compared" or "merged from …" for a row that an earlier command left; else ""
 ]
+SIDE_SCORES = ("accuracy", "macro_f1", "balanced_accuracy")
 RUN_COLUMNS = [
     "dataset",
     "model",
@@ -37,12 +46,20 @@ RUN_COLUMNS = [
     "settings",  # dict, defaults filled in
     "parameters",
     "trials",  # search budget behind these settings; 0 for none
+    "budget",  # the trials that were asked for, which a small space may not use up
+    "select",  # how the search chose: pooled or per-split
+    "searched_on",  # same, other or unknown data and [training] values
+    *SIDE_SCORES,  # on the test nodes; NaN for a run of format 1
+    "one_class",  # it gave every test node the same class
     "sampled",  # trained on sampled subgraphs
     "published",  # taken from the published results, not trained here
     "error",
     "breakdown",  # {"homophily" | "degree": {bin name: [correct, total]}} on test nodes, or None
-    "gates",  # {"similarity" | "entropy" | "gate": [float]}: sampled nodes, last layer; or None
+    "diagnostics",  # {name: [float]} for a sample of nodes in the first split, or None
+    "curve",  # {"loss" | "val": [float]} in the first split, or None
 ]
+# `split` is missing for a pooled search. There is no test score: it chooses nothing.
+TRIAL_COLUMNS = ["dataset", "model", "split", "trial", "val", "seconds", "chosen", "settings"]
 METRIC_COLUMNS = [
     "dataset",
     "metric",
@@ -64,14 +81,28 @@ class Results:
     runs: pd.DataFrame
     metrics: pd.DataFrame
     description: str = ""
-    # How search chose settings: "pooled" or "per-split".
-    select: str = "pooled"
+    trials: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=TRIAL_COLUMNS))
     # The most epochs, and the patience.
     stopping: tuple[int, int] | None = None
     # What each metric means, in a line.
     metric_titles: dict[str, str] = field(default_factory=dict)
+    own_metrics: tuple[str, ...] = ()
     # The distinct software and hardware behind the runs, a line each.
     environments: tuple[str, ...] = ()
     # Set by `compare`: the model under test, and its opponent if the user named one.
     candidate: str | None = None
     against: str | None = None
+
+    def labelled(self) -> "Results":
+        """For showing: each self-reported model says so in its name."""
+        outside = self.models["model"][self.models["kind"] == "self-reported"]
+        names: dict[str | None, str] = {name: f"{name} (self-reported)" for name in outside}
+        if not names:
+            return self
+        return replace(
+            self,
+            models=self.models.replace({"model": names, "parent": names}),
+            runs=self.runs.assign(model=self.runs["model"].replace(names)),
+            candidate=names.get(self.candidate, self.candidate),
+            against=names.get(self.against, self.against),
+        )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from bench.analysis.results import Results
+from bench.analysis.results import SIDE_SCORES, Results
 from bench.analysis.significance import DECIMALS, LEVEL, Difference, holm, paired_test, verdict
 
 BASELINE = "mlp"  # sees no edges, so a gain over it is what the graph adds
@@ -25,7 +25,7 @@ class Pairs:
         self._scores: dict[tuple[str, str], dict[int, float]] = {}
         for run in finished(results).itertuples():
             self._scores.setdefault((run.dataset, run.model), {})[run.split] = run.test
-        self._ratio = {
+        self.ratios = {
             row.dataset: 0.0 if row.shared_test else row.test_ratio
             for row in results.datasets.itertuples()
             if not row.error
@@ -35,7 +35,7 @@ class Pairs:
         """`model` minus `against`, on the splits that both finished."""
         ours, theirs = (self._scores.get((dataset, name), {}) for name in (model, against))
         differences = [ours[split] - theirs[split] for split in sorted(ours) if split in theirs]
-        return paired_test(differences, self._ratio.get(dataset, np.nan))
+        return paired_test(differences, self.ratios.get(dataset, np.nan))
 
 
 def leaderboard(results: Results) -> pd.DataFrame:
@@ -49,6 +49,8 @@ def leaderboard(results: Results) -> pd.DataFrame:
     rank         on this dataset; a model that finished fewer runs ranks behind the others
     best, tied   has the first rank; cannot be told from the model that has
     trials, parameters, seconds    search budget, and means over the finished runs
+    accuracy, macro_f1, balanced_accuracy    mean test scores; NaN unless every run recorded them
+    self_reported    the predictions were made elsewhere
     """
     keys = ["dataset", "model"]
     cells = pd.MultiIndex.from_product(
@@ -85,6 +87,13 @@ def leaderboard(results: Results) -> pd.DataFrame:
         best, others = rows["model"][rows["best"]].iloc[0], rows["model"][~rows["best"]]
         p = holm([pairs.test(dataset, model, best).p for model in others])
         board.loc[others.index[~(p < LEVEL)], "tied"] = True
+    sides = (
+        finished(results).astype(dict.fromkeys(SIDE_SCORES, float)).groupby(keys)[list(SIDE_SCORES)]
+    )
+    whole = sides.mean().where(sides.count().eq(sides.size(), axis=0))
+    board[list(SIDE_SCORES)] = whole.reindex(cells).to_numpy()
+    outside = results.models["model"][results.models["kind"] == "self-reported"]
+    board["self_reported"] = board["model"].isin(outside)
     return board
 
 
@@ -98,6 +107,19 @@ def verdicts(results: Results, model: str, opponents: Mapping[str, str]) -> pd.D
         for (name, test), p in zip(tests.items(), corrected, strict=True)
     ]
     return pd.DataFrame(rows, columns=VERDICT_COLUMNS)
+
+
+def variant_verdicts(results: Results) -> pd.DataFrame:
+    """Each variant against its parent, wherever both have a score."""
+    tables = [
+        verdicts(results, row.model, dict.fromkeys(results.datasets["dataset"], row.parent))
+        for row in results.models.itertuples()
+        if row.parent in set(results.models["model"])
+    ]
+    found = (
+        pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=VERDICT_COLUMNS)
+    )
+    return found.dropna(subset="gain").reset_index(drop=True)
 
 
 def aggregation_verdicts(results: Results) -> pd.DataFrame:

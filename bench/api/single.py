@@ -1,5 +1,8 @@
 """`bench.train`: one model, in this process, to look inside it afterwards."""
 
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,16 +14,25 @@ import torch
 from bench.data import Dataset, with_links
 from bench.data.announced import announce
 from bench.data.structural import with_stand_in_features
-from bench.errors import InputError
+from bench.errors import DataUnavailable, InputError
 from bench.nn.gate import Gates
+from bench.plugins.prediction_folder import PredictionFolder
 from bench.plugins.tryout import check_device, describe_class
-from bench.runner.preflight import check_trainable
-from bench.suite.entries import listed_datasets, listed_model
-from bench.suite.settings import checked_settings
-from bench.suite.suite_file import Training, validated
+from bench.runner.backlog import Backlog
+from bench.runner.cell import run_count
+from bench.runner.planning import Plan
+from bench.runner.preflight import Identified, check_trainable, identity_of
+from bench.runner.reuse import Reuse
+from bench.store.database import Store
+from bench.suite.entries import ListedModel, listed_datasets, listed_model
+from bench.suite.loading import Suite, load_suite
+from bench.suite.settings import check_required, checked_settings
+from bench.suite.suite_file import SuiteFile, Training, validated
 from bench.training.methods import Fitted, FittedModule, fitted
 from bench.training.regime import Regime
 from bench.training.scoring import SCORES
+from bench.workers.jobs import Job
+from bench.workers.memory import total_memory
 
 
 class Trained:
@@ -79,34 +91,94 @@ def train(
     split: int = 0,
     seed: int | None = None,
     settings: dict[str, Any] | None = None,
-    epochs: int = Regime.epochs,
-    patience: int = Regime.patience,
+    epochs: int | None = None,
+    patience: int | None = None,
     device: str = "cpu",
+    suite: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] = "runs",
 ) -> Trained:
-    """Train on the whole graph with the loop that suites use, and store nothing.
+    """Train with the loop that suites use, and store nothing.
 
-    `model` and `dataset` are as in `bench.run`. The seed defaults to the split's number.
+    `model` and `dataset` are as in `bench.run`. The seed defaults to the split's number, and
+    training to 500 epochs on the whole graph with a patience of 100.
+
+    With `suite`, all else defaults to that of the suite's run on this split, which is then
+    repeated. If the suite asks for a search, its trials must be in the store in `out`.
     """
-    validated(Training, {"epochs": epochs, "patience": patience})
+    given = {k: v for k, v in {"epochs": epochs, "patience": patience}.items() if v is not None}
+    validated(Training, given)
     check_device(device)
-    (listed, *_), entry = listed_datasets(dataset, Path()), listed_model(model, Path())
+    planned = _suite_of(model, dataset, suite)
+    listed, entry = planned.datasets[0], planned.models[0]
     loaded = with_stand_in_features(listed.load())
     said = getattr(dataset, "warnings", ())  # a Dataset gave these when it was made
     announce(listed.name, [warning for warning in loaded.warnings if warning not in said])
-    if not 0 <= split < len(loaded.splits):
-        raise InputError(f"{listed.name} has splits 0 to {len(loaded.splits) - 1}, not {split}.")
+    runs = len(loaded.splits) if suite is None else run_count(planned, loaded)
+    if not 0 <= split < runs:
+        raise InputError(f"{listed.name} has splits 0 to {runs - 1}, not {split}.")
     check_trainable(listed.name, loaded, split + 1)
+    if isinstance(entry.model, PredictionFolder):
+        raise InputError(f"{entry.name} holds predictions, so there is nothing to train.")
     with entry.model.loaded() as model_class:
         description = describe_class(model_class)
-        own = checked_settings(entry.settings | (settings or {}), entry, description).settings
-        found = fitted(
-            model if isinstance(model, type) else model_class,
-            # A copy, so that a `prepare_graph` whose helpers were edited since then runs again.
-            replace(with_links(loaded) if description.uses_links else loaded),
-            loaded.splits[split],
-            description.defaults | own,
-            split if seed is None else seed,
-            Regime(epochs, patience),
-            device,
+        chosen, regime, own_seed = description.defaults | entry.settings, Regime(), split
+        if suite is not None:
+            job = _planned_job(planned, loaded, split, Path(out))
+            chosen, regime, own_seed = job.settings, job.regime, job.seed
+        changed = (entry.settings if suite is None else {}) | (settings or {})
+        chosen = chosen | checked_settings(changed, entry, description).settings
+        check_required(chosen, entry, description)
+        nodes = loaded.splits[split % len(loaded.splits)]
+        with nullcontext() if suite is None else _as_in_a_worker():
+            found = fitted(
+                model if isinstance(model, type) else model_class,
+                # A copy, so that a `prepare_graph` whose helpers were edited since runs again.
+                replace(with_links(loaded) if description.uses_links else loaded),
+                nodes,
+                chosen,
+                own_seed if seed is None else seed,
+                replace(regime, **given),  # type: ignore[arg-type]
+                device,
+            )
+            return Trained(found, loaded, nodes.test)
+
+
+def _suite_of(model: Any, dataset: Any, suite: str | os.PathLike[str] | None) -> Suite:
+    if suite is not None:
+        return load_suite(os.fspath(suite), [dataset], [model])
+    return Suite(
+        "", SuiteFile(), listed_datasets(dataset, Path()), [listed_model(model, Path())], {}
+    )
+
+
+def _planned_job(suite: Suite, dataset: Dataset, index: int, out: Path) -> Job:
+    def identify(listed: ListedModel) -> Identified:
+        assert not isinstance(listed.model, PredictionFolder)
+        with listed.model.loaded() as model_class:
+            return Identified(identity_of(listed), describe_class(model_class))
+
+    plan = Plan(suite, {suite.datasets[0].name: dataset}, identify, total_memory())
+    if plan.problems:
+        raise DataUnavailable(plan.problems[0])
+    (cell,) = plan.cells
+    with closing(Store(out, create=False)) as store:
+        Backlog([cell], Reuse(store), {})
+    if index not in cell.reported:
+        raise InputError(
+            f"{suite.name} searches the settings of {cell.place}, and {store.path} lacks that "
+            "search. Run the suite first, or give the `out` that it had."
         )
-        return Trained(found, loaded, loaded.splits[split].test)
+    return cell.reported[index][0]
+
+
+@contextmanager
+def _as_in_a_worker() -> Iterator[None]:
+    """Results differ in their last bits between thread counts, and training magnifies that."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+        torch.set_flush_denormal(False)

@@ -55,19 +55,39 @@ def run(
     device: o.Device = "cpu",
     out: o.Out = RUNS,
     dry_run: o.DryRun = False,
+    settings: o.Settings = None,
+    own: o.OwnMetrics = None,
+    name: o.Name = None,
+    rerun: o.Rerun = False,
     columns: Any = None,
 ) -> None:
     """Compute what the store lacks, and write the leaderboard."""
-    from bench.cli.running import Options, load_suite, run_and_show
+    from bench.cli.running import Options, load_suite, read_settings, run_and_show
 
-    loaded = load_suite(suite, datasets or (), models or (), splits, trials, columns)
-    raise Exit(run_and_show(loaded, Options(out, jobs, scheduler, device, dry_run)))
+    loaded = load_suite(
+        suite,
+        datasets or (),
+        models or (),
+        splits,
+        trials,
+        columns,
+        settings=read_settings(settings),
+        name=name,
+        metrics=own or (),
+    )
+    raise Exit(run_and_show(loaded, Options(out, jobs, scheduler, device, dry_run, rerun)))
 
 
 @app.command()
 @o.with_columns
 def compare(
-    model: Annotated[str, Argument(metavar="MODEL", help="FILE.py:Class, or a built-in's name.")],
+    model: Annotated[
+        str,
+        Argument(
+            metavar="MODEL",
+            help="FILE.py:Class, package.module:Class, a folder of predictions, or a built-in.",
+        ),
+    ],
     against: Annotated[
         str | None, Option(metavar="M", help="Default: each dataset's best baseline by validation.")
     ] = None,
@@ -81,15 +101,29 @@ def compare(
     device: o.Device = "cpu",
     out: o.Out = RUNS,
     dry_run: o.DryRun = False,
+    settings: o.Settings = None,
+    own: o.OwnMetrics = None,
+    name: o.Name = None,
+    rerun: o.Rerun = False,
     columns: Any = None,
 ) -> None:
     """Say whether a model beats the baselines, beyond chance."""
-    from bench.cli.running import Options, load_suite, run_and_show
+    from bench.cli.running import Options, load_suite, read_settings, run_and_show
 
     loaded = load_suite(
-        suite, datasets or (), models or (), splits, trials, columns, model, against
+        suite,
+        datasets or (),
+        models or (),
+        splits,
+        trials,
+        columns,
+        model,
+        against,
+        settings=read_settings(settings),
+        name=name,
+        metrics=own or (),
     )
-    raise Exit(run_and_show(loaded, Options(out, jobs, scheduler, device, dry_run)))
+    raise Exit(run_and_show(loaded, Options(out, jobs, scheduler, device, dry_run, rerun)))
 
 
 @app.command()
@@ -97,7 +131,12 @@ def compare(
 def metrics(
     datasets: Annotated[list[str], Argument(metavar="DATASET...", help="Names or paths.")],
     keys: Annotated[
-        list[str] | None, Option("--metric", metavar="KEY", help="Default: all. Repeatable.")
+        list[str] | None,
+        Option(
+            "--metric",
+            metavar="KEY|FILE.py:function",
+            help="Default: all that are built in. Repeatable.",
+        ),
     ] = None,
     as_json: o.Json = False,
     per_node: Annotated[
@@ -114,7 +153,7 @@ def metrics(
 @app.command()
 @o.with_columns
 def advise(
-    dataset: Annotated[str, Argument(metavar="DATASET", help="A name or a path.")],
+    dataset: o.Dataset,
     as_json: o.Json = False,
     columns: Any = None,
 ) -> None:
@@ -125,11 +164,47 @@ def advise(
 
 
 @app.command()
-def report(suite: o.StoredSuite = None, out: o.Out = RUNS, published: o.Published = False) -> None:
-    """Write a suite's report again, from the store."""
-    from bench.cli.reporting import find_manifest, show_report
+@o.with_columns
+def predict(
+    dataset: o.Dataset,
+    to: Annotated[Path, Option(metavar="FILE.csv", help="Gets id, label and probability.")],
+    models: Annotated[
+        list[str] | None,
+        Option("--model", metavar="M", help="In place of the advice's short list. Repeatable."),
+    ] = None,
+    splits: Annotated[
+        int | None, Option(metavar="N", help="Splits to choose the model on. Default: 3.")
+    ] = None,
+    trials: o.Trials = None,
+    jobs: o.Jobs = None,
+    device: o.Device = "cpu",
+    out: o.Out = RUNS,
+    rerun: o.Rerun = False,
+    columns: Any = None,
+) -> None:
+    """Train a short list of models, and label every node with the best."""
+    from bench.cli.running import Options, predict_and_show
 
-    show_report(find_manifest(suite, out, published), out)
+    options = Options(out, jobs, None, device, rerun=rerun)
+    raise Exit(predict_and_show(dataset, columns, to, models or (), splits, trials, options))
+
+
+@app.command()
+def report(
+    suite: o.StoredSuite = None,
+    out: o.Out = RUNS,
+    published: o.Published = False,
+    own: o.OwnMetrics = None,
+    name: o.Name = None,
+    drop: Annotated[
+        list[str] | None,
+        Option(metavar="MODEL", help="Take a compared or merged row off for good. Repeatable."),
+    ] = None,
+) -> None:
+    """Write a suite's report again, from the store."""
+    from bench.cli import reporting
+
+    reporting.report(suite, name, out, published, own or (), drop or ())
 
 
 @app.command()
@@ -144,11 +219,45 @@ def publish(
         bool, Option("--check", help="Write nothing, and exit with 1 if it is stale.")
     ] = False,
     published: o.Published = False,
+    own: o.OwnMetrics = None,
+    name: o.Name = None,
 ) -> None:
     """Copy a report to a folder, or its table into a file."""
-    from bench.cli.reporting import find_manifest, publish_to
+    from bench.cli import reporting
 
-    raise Exit(publish_to(find_manifest(suite, out, published), to, check))
+    raise Exit(reporting.publish(suite, name, out, published, own or (), to, check))
+
+
+@app.command()
+def merge(
+    paths: Annotated[
+        list[Path], Argument(metavar="PATH...", help="Published folders, or their results.json.")
+    ],
+    suite: Annotated[
+        str | None, Option(metavar="NAME|FILE.toml", help="Default: that of the first PATH.")
+    ] = None,
+    out: o.Out = RUNS,
+) -> None:
+    """Add other people's published rows to a suite's leaderboard."""
+    from bench.cli.reporting import merge_and_show
+
+    merge_and_show(paths, suite, out)
+
+
+@app.command()
+@o.with_columns
+def export(
+    dataset: o.Dataset,
+    to: Annotated[Path, Option(metavar="FILE.npz", help="Where to write it.")],
+    columns: Any = None,
+) -> None:
+    """Write a graph and its splits, to train on them elsewhere."""
+    from bench.api.exporting import write_archive
+    from bench.runner.progress import say
+    from bench.suite.entries import one_dataset
+
+    write_archive(one_dataset(dataset, columns), to)
+    say(f"Wrote {to}")
 
 
 @app.command("list")

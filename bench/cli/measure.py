@@ -2,28 +2,34 @@
 
 import json
 import sys
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
-from bench.data import check, load
+from bench.api.measured import Chosen
+from bench.data import check, input_files, load
 from bench.data.dataset import Dataset
 from bench.data.own.columns import Columns
 from bench.errors import DataUnavailable
-from bench.metrics import METRICS, Value, advise, checked_keys, compute
+from bench.metrics import METRICS, Value, advise
 from bench.metrics import per_node as node_columns
 from bench.metrics.measurement import describe
+from bench.metrics.nodes import NODE_COLUMNS
 from bench.report.escaping import one_line, write_csv
+from bench.report.files import check_target
 
 
 def show_metrics(
     specs: list[str], keys: list[str], as_json: bool, per_node: Path | None, columns: Columns
 ) -> int:
     """Print these metrics (none: all) of each dataset. Returns the exit status."""
-    keys, specs = checked_keys(keys or None), list(dict.fromkeys(specs))
+    chosen, specs = Chosen(keys or None), list(dict.fromkeys(specs))
     for spec in specs:
         check(spec)
+    if per_node is not None:
+        check_target(per_node, [file for spec in specs for file in input_files(spec)], _is_per_node)
     results: dict[str, dict[str, float | None]] = {}
     tables = {}
     for spec in specs:
@@ -34,7 +40,8 @@ def show_metrics(
                 raise
             _tell(spec, f"skipped: {error}")
             continue
-        values = compute(dataset, keys)
+        with redirect_stdout(sys.stderr):  # a user's metric may print
+            values = chosen.of(dataset)
         if as_json:
             _tell_caveats(spec, values)
         else:
@@ -89,9 +96,14 @@ def _table(spec: str, dataset: Dataset, values: dict[str, Value]) -> str:
     ]
     for key, value in values.items():
         plain = value.value is not None and not value.estimate
-        title = METRICS[key].title.partition(":")[0] if plain else ""
-        lines.append(f"  {key:<16}{describe(value):<11}{title}".rstrip())
+        title = METRICS[key].title.partition(":")[0] if plain and key in METRICS else ""
+        lines.append(f"  {key:<15} {describe(value):<11}{title}".rstrip())
     return "\n".join(lines)
+
+
+def _is_per_node(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.readline(1000).rstrip() == ",".join(["dataset", *NODE_COLUMNS]).encode()
 
 
 def _write_nodes(tables: dict[str, dict[str, np.ndarray]], path: Path) -> None:

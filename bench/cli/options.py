@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 Suite = Annotated[
     str | None,
@@ -30,7 +30,10 @@ Datasets = Annotated[
 Models = Annotated[
     list[str] | None,
     Option(
-        "--model", metavar="M", help="In place of the suite's: gcn or FILE.py:Class. Repeatable."
+        "--model",
+        metavar="M",
+        help="In place of the suite's: gcn, FILE.py:Class, package.module:Class or a "
+        "folder of predictions. Repeatable.",
     ),
 ]
 Splits = Annotated[
@@ -48,6 +51,24 @@ Out = Annotated[Path, Option(metavar="DIR", help="Holds the store and the report
 DryRun = Annotated[
     bool, Option("--dry-run", help="Say how many runs are stored and how many remain.")
 ]
+Settings = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="A setting of the model compared, or of those named by --model. Repeatable.",
+    ),
+]
+Name = Annotated[
+    str | None,
+    Option("--name", metavar="NAME", help="The report's name, to keep two experiments apart."),
+]
+Rerun = Annotated[bool, Option("--rerun", help="Train again whatever is stored.")]
+OwnMetrics = Annotated[
+    list[str] | None,
+    Option("--metric", metavar="FILE.py:function", help="A metric of your own. Repeatable."),
+]
+Dataset = Annotated[str, Argument(metavar="DATASET", help="A name or a path.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Published = Annotated[
     bool, Option("--published", help="Use the results that ship with bench, not the store.")

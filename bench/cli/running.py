@@ -1,22 +1,34 @@
-"""`bench run` and `bench compare`."""
+"""`bench run`, `bench compare` and `bench predict`."""
 
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from bench.api.predicting import prediction
 from bench.cli.reporting import show_report
+from bench.data import Columns
+from bench.outputs import check_folder
+from bench.report.escaping import one_line
 from bench.runner.progress import say
 from bench.runner.session import Options, run_suite
+from bench.suite.entries import one_dataset
 from bench.suite.loading import Suite, load_suite
+from bench.suite.suite_file import read_setting
 
-__all__ = ["Options", "load_suite", "run_and_show"]
+__all__ = ["Options", "load_suite", "predict_and_show", "read_settings", "run_and_show"]
+
+
+def read_settings(texts: Sequence[str] | None) -> dict[str, Any]:
+    return dict(map(read_setting, texts or ()))
 
 
 def run_and_show(suite: Suite, options: Options) -> int:
     """Returns the exit status."""
-    try:
-        outcome = run_suite(suite, options)
-        if outcome.manifest is not None:
-            show_report(outcome.manifest, options.out)
-    except KeyboardInterrupt:
-        say("Interrupted. Finished runs are stored: run the same command again to go on.")
-        return 130
+    if not options.dry_run:
+        check_folder(suite, options.out)
+    outcome = run_suite(suite, options, _warn)
+    if outcome.manifest is not None:
+        show_report(outcome.manifest, options.out)
     if options.dry_run:
         print(outcome.tally.sentence(suite))
     for problem in outcome.problems:
@@ -24,3 +36,24 @@ def run_and_show(suite: Suite, options: Options) -> int:
     if outcome.problems and not options.dry_run:
         say("Everything else is stored and reported. The same command tries only these again.")
     return int(bool(outcome.problems))
+
+
+def predict_and_show(
+    spec: str,
+    columns: Columns,
+    to: Path,
+    models: Sequence[str],
+    splits: int | None,
+    trials: int | None,
+    options: Options,
+) -> int:
+    found = prediction(one_dataset(spec, columns), to, models, splits, trials, options, _warn)
+    print("\n".join(map(one_line, found.lines)))
+    say(f"Wrote {to}")
+    for problem in found.problems:
+        say(f"Error: {problem}")
+    return int(bool(found.problems))
+
+
+def _warn(warning: str) -> None:
+    say(f"Warning: {warning}")

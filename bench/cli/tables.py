@@ -1,27 +1,56 @@
 """Results as tables on standard output."""
 
+from dataclasses import replace
+
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
 from bench.analysis.comparison import compare
+from bench.analysis.correlation import MIN_GRAPHS, correlations
 from bench.analysis.results import Results
 from bench.analysis.scores import leaderboard
 from bench.report import captions
 from bench.report.escaping import one_line
-from bench.report.tables.score_tables import comparison_tables, main_table
+from bench.report.tables.graph_tables import focus, focus_table, metric_table
+from bench.report.tables.score_tables import comparison_tables, main_table, variant_table
 from bench.report.tables.table import Best, Table
 
-_ASCII = str.maketrans({"±": "+/-", "†": "~", "–": "-", "…": "..."})
+# With more, their table is left to the report.
+MAX_VARIANTS = 12
+_ASCII = str.maketrans({"±": "+/-", "†": "~", "–": "-", "…": "...", "−": "-"})
 _RULE = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
 
 
 def print_leaderboard(results: Results) -> None:
     """The main table, in as many parts as the terminal's width needs."""
-    console = Console()
-    _show(console, results.suite, main_table(results, leaderboard(results), emphasis="*"))
+    console, board = Console(), leaderboard(results)
+    _show(console, results.suite, main_table(results, board, emphasis="*"))
     _say(console, captions.published(results))
+    for doubt in captions.doubts(results, board):
+        _say(console, f"Warning: {doubt}", "yellow")
+    if 0 < len((variants := variant_table(results)).rows) <= MAX_VARIANTS:
+        console.print()
+        _show(console, "variants", variants)
+
+
+def print_own_metrics(results: Results) -> None:
+    """Each of the user's metrics among the leading ones, or its values where graphs are too few."""
+    if not results.own_metrics:
+        return
+    console, own = Console(), results.own_metrics
+    groups = correlations(results, leaderboard(results))
+    for found in groups:
+        table = focus_table(found, *focus(found))
+        rows = [row for place, row in enumerate(table.rows) if place < 3 or row[0] in own]
+        console.print()
+        _show(console, f"metrics on {found.kind} graphs", replace(table, rows=rows))
+    if not groups:
+        values = results.metrics[results.metrics["metric"].isin(own)]
+        console.print()
+        _show(console, "metrics", metric_table(replace(results, metrics=values)))
+        _say(console, f"Correlations need at least {MIN_GRAPHS} graphs.")
 
 
 def print_comparison(results: Results) -> None:
@@ -36,7 +65,7 @@ def print_comparison(results: Results) -> None:
         _show(console, f"{comparison.model}: {title.lower()}", table)
         if not position:
             _say(console, captions.published(results))
-            for warning in comparison.warnings:
+            for warning in (*comparison.warnings, *captions.doubts(results, leaderboard(results))):
                 _say(console, f"Warning: {warning}", "yellow")
 
 

@@ -23,6 +23,7 @@ __all__ = [
     "Dataset",
     "check",
     "fetch",
+    "input_files",
     "is_path",
     "load",
     "with_links",
@@ -86,6 +87,17 @@ def is_path(spec: str, base: Path | None = None) -> bool:
         return False
     looks_like_one = re.search(r"[/\\.~]", name) or re.match(r"[A-Za-z]:[/\\]", spec)
     return bool(looks_like_one) or os.path.exists(_located(spec, base))  # noqa: PTH110 (never raises)
+
+
+def input_files(spec: str) -> list[Path]:
+    """The user's files that loading `spec` may read."""
+    if not is_path(spec):
+        return []
+    path = _located(spec, None)
+    usual = re.compile(r"(nodes?|edges?|labels?|targets?|features?)\..*|.*\.npz", re.IGNORECASE)
+    return (
+        [file for file in path.iterdir() if usual.fullmatch(file.name)] if path.is_dir() else [path]
+    )
 
 
 def _name(spec: str) -> str:

@@ -2,7 +2,7 @@
 
 from bench.metrics.advice import Advice, advise
 from bench.metrics.definitions import METRICS, Metric, checked_keys, compute
-from bench.metrics.measurement import Measurement, measure
+from bench.metrics.measurement import Measurement
 from bench.metrics.nodes import local_homophily, per_node
 from bench.metrics.value import Value
 
@@ -16,6 +16,5 @@ __all__ = [
     "checked_keys",
     "compute",
     "local_homophily",
-    "measure",
     "per_node",
 ]

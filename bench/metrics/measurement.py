@@ -10,7 +10,6 @@ from bench.data import Dataset
 from bench.data.announced import from_graph, load
 from bench.errors import InputError
 from bench.metrics.arrays import dense
-from bench.metrics.definitions import checked_keys, compute
 from bench.metrics.features import centre_similarity, neighbour_products
 from bench.metrics.nodes import per_node
 from bench.metrics.prepared import Graph
@@ -87,25 +86,6 @@ class Measurement(Mapping[str, float | None]):
             raise InputError("The bound is about aggregation, and the graph has no edges.")
         least = np.nanmin(centre_similarity(graph, h, neighbour_products(graph, h)[0], moved))
         return float(np.sqrt(2 * max(1 - least * moved.sum() / h.shape[1], 0)))
-
-
-def measure(
-    graph: Any,
-    labels: Any = None,
-    features: Any = None,
-    *,
-    splits: Any = None,
-    metrics: Iterable[str] | None = None,
-) -> Measurement:
-    """The homophily metrics of a graph: all of them, or those named in `metrics`.
-
-    `graph` is a dataset's name or path, a `Dataset`, a DGL or networkx graph, a SciPy sparse
-    matrix or an array of edges. The last four take `labels` (negative: unlabelled) and `features`
-    as arrays or tensors, and `splits` as (train, val, test), which only the forecasts read.
-    """
-    keys = checked_keys(metrics)
-    dataset = as_dataset(graph, labels, features, splits)
-    return Measurement(dataset, compute(dataset, keys))
 
 
 def as_dataset(graph: Any, labels: Any, features: Any, splits: Any) -> Dataset:

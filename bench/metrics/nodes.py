@@ -17,6 +17,7 @@ _COLUMNS = {
     "aggregation_margin": aggregation.feature_margin,
     "label_margin": aggregation.label_margin,
 }
+NODE_COLUMNS = ("node", "label", "degree", *_COLUMNS)
 
 
 def local_homophily(dataset: Dataset) -> np.ndarray:

@@ -57,7 +57,7 @@ class Outline:
             members = {k: v for k, v in vars(value).items() if k not in _BOOKKEEPING}
             self._all("class", [value.__bases__, members])
         elif isinstance(value, FunctionType):
-            names = sorted(set(_global_names(value.__code__)) & set(value.__globals__))
+            names = sorted(set(global_names(value.__code__)) & set(value.__globals__))
             reached = {name: value.__globals__[name] for name in names}
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
             defaults = value.__defaults__, value.__kwdefaults__
@@ -82,10 +82,10 @@ def is_importable(value: Any) -> bool:
     return getattr(sys.modules[module], str(getattr(value, "__name__", "")), None) is value
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
+def global_names(code: CodeType) -> Iterator[str]:
     for instruction in dis.get_instructions(code):
         if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
             yield instruction.argval
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _global_names(constant)
+            yield from global_names(constant)

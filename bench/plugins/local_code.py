@@ -4,15 +4,14 @@ import ast
 import importlib.abc
 import importlib.util
 import linecache
-import site
 import sys
-import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from bench.plugins.ownership import is_own
 
 
 class Module(NamedTuple):
@@ -23,45 +22,32 @@ class Module(NamedTuple):
 Snapshot = dict[str, Module]
 
 
-def is_local(name: str, path: str | None) -> bool:
-    """Whether this is the user's own code, as against an installed package's or ours."""
-    if not path or name.partition(".")[0] in ("bench", "__main__") or not Path(path).is_absolute():
-        return False
-    return not any(Path(path).resolve().is_relative_to(folder) for folder in _installed())
-
-
-@cache
-def _installed() -> set[Path]:
-    folders = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
-    return {Path(f).resolve() for f in (*folders, *site.getsitepackages(), site.USER_SITE) if f}
-
-
-def add_module(snapshot: Snapshot, name: str, path: Path, search: Sequence[str]) -> None:
-    """Add this file and, wherever in it they are imported, the local modules on `search`."""
+def add_module(snapshot: Snapshot, name: str, path: Path, folders: Sequence[str]) -> None:
+    """Add this file and, wherever in it they are imported, the user's own modules."""
     source = path.read_bytes() if path.exists() else b""
     snapshot[name] = Module(str(path), source)
     package = name if path.name == "__init__.py" else name.rpartition(".")[0]
     for imported in (package, *_imports(source, package)):
-        add_import(snapshot, imported, search)
+        add_import(snapshot, imported, folders)
 
 
-def add_import(snapshot: Snapshot, name: str, search: Sequence[str]) -> None:
-    """Add the local modules that `import name` runs."""
-    folders, parts = list(search), name.split(".")
+def add_import(snapshot: Snapshot, name: str, folders: Sequence[str]) -> None:
+    """Add the user's own modules that `import name` runs, looking in `folders` first."""
+    search, parts = [*folders, *sys.path], name.split(".")
     for depth, part in enumerate(parts if name else (), start=1):
-        module, spec = ".".join(parts[:depth]), PathFinder.find_spec(part, folders)
+        module, spec = ".".join(parts[:depth]), PathFinder.find_spec(part, search)
         if spec is None or parts[0] in sys.stdlib_module_names:
             return
         if spec.origin is None:  # a package with no __init__.py
-            found = [Path(folder, part) for folder in folders if Path(folder, part).is_dir()]
+            found = [Path(folder, part) for folder in search if Path(folder, part).is_dir()]
             path = found[0].absolute() / "__init__.py"
         else:
             path = Path(spec.origin).absolute()
-        if path.suffix != ".py" or not is_local(module, str(path)):
+        if path.suffix != ".py" or not is_own(module, str(path), folders):
             return
         if module not in snapshot:
-            add_module(snapshot, module, path, search)
-        folders = [str(path.parent)] if path.name == "__init__.py" else []
+            add_module(snapshot, module, path, folders)
+        search = [str(path.parent)] if path.name == "__init__.py" else []
 
 
 def _imports(source: bytes, package: str) -> Iterator[str]:
@@ -100,10 +86,9 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         exec(code, module.__dict__)
 
 
-def loaded_files(names: set[str]) -> dict[str, str]:
-    """The files of those of these loaded modules that are local."""
-    files = {name: getattr(sys.modules[name], "__dict__", {}).get("__file__") for name in names}
-    return {name: path for name, path in files.items() if path and is_local(name, path)}
+def module_files(names: Iterable[str]) -> dict[str, str | None]:
+    """The file of each of these loaded modules, asked in a way that wakes no lazy one."""
+    return {name: getattr(sys.modules[name], "__dict__", {}).get("__file__") for name in names}
 
 
 @contextmanager
@@ -119,40 +104,7 @@ def importable(snapshot: Snapshot, folders: Sequence[str]) -> Iterator[None]:
     finally:
         sys.meta_path.remove(importer)
         sys.path[:] = search
-        for name in {*snapshot, *loaded_files(set(sys.modules) - before)}:
+        new = module_files(set(sys.modules) - before)
+        for name in {*snapshot, *(name for name in new if is_own(name, new[name], folders))}:
             sys.modules.pop(name, None)
         sys.modules.update(hidden)
-
-
-_openings: list[set[str]] = []
-
-
-@contextmanager
-def files_read(folders: Sequence[str]) -> Iterator[set[str]]:
-    """Collects the data files under `folders` that are opened for reading, such as a config."""
-    _watch_openings()
-    opened: set[str] = set()
-    found: set[str] = set()
-    _openings.append(opened)
-    try:
-        yield found
-    finally:
-        _openings.pop()
-    for path in (Path(name).resolve() for name in opened):
-        inside = any(path.is_relative_to(folder) for folder in folders) and path.is_file()
-        if inside and path.suffix not in (".py", ".pyc") and is_local("", str(path)):
-            found.add(str(path))
-
-
-@cache
-def _watch_openings() -> None:
-    def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if (
-            event == "open"
-            and _openings
-            and arguments[1] == "r"
-            and isinstance(arguments[0], str | Path)
-        ):
-            _openings[-1].add(str(arguments[0]))
-
-    sys.addaudithook(hook)

@@ -1,7 +1,6 @@
 """Trying a model on a tiny graph, so that a mistake shows before a long run."""
 
 import inspect
-import traceback
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,9 +10,9 @@ import torch
 
 from bench.data.build import build_dataset
 from bench.data.dataset import Dataset
-from bench.errors import BenchError, InputError
+from bench.errors import InputError
 from bench.models.description import Description, describe
-from bench.plugins.local_code import is_local
+from bench.plugins.explaining import explain
 from bench.training.calling import FEATURE_NAMES, FORMS, class_form, line_of
 from bench.training.construction import REQUIRED, constructor_of, is_module
 from bench.training.loop import Diverged, Trainer
@@ -101,24 +100,6 @@ def check_device(device: str) -> None:
             "GPU, a CUDA build of torch, and the CUDA build of DGL (2.3 or later) made for that "
             "torch: see https://www.dgl.ai/pages/start.html. Or leave --device out."
         ) from None
-
-
-def explain(error: BaseException) -> str:
-    """What went wrong, at the last line of the user's own code that led to it."""
-    if isinstance(error, BenchError):
-        return str(error)
-    if isinstance(error, SyntaxError):
-        return f"{error.filename}, line {error.lineno}: {type(error).__name__}: {error.msg}"
-    what = f"{type(error).__name__}: {str(error).strip().partition('Stack trace:')[0].strip()}"
-    if "sparse library" in what:
-        what += ". This DGL has no graph.adj(): use bench.nn.neighbor_sum or graph.adj_external()"
-    frames = list(traceback.walk_tb(error.__traceback__))
-    for frame, line in reversed(frames):
-        module, file = frame.f_globals.get("__name__", ""), frame.f_code.co_filename
-        if (module == "__main__" and frame is not frames[0][0]) or is_local(module, file):
-            code = traceback.FrameSummary(file, line, "").line
-            return f"{file}, line {line}: {what}" + (f"\n    {code}" if code else "")
-    return what
 
 
 def _tiny_dataset(sparse: bool, classes: int, nodes: int) -> Dataset:

@@ -5,11 +5,17 @@ from textwrap import shorten
 
 import pandas as pd
 
+from bench.analysis import cautions
 from bench.analysis.results import Results
 from bench.analysis.scores import finished
 from bench.report.tables.table import count
 
-SCORE_NAMES = {"accuracy": "accuracy", "roc_auc": "ROC AUC"}
+SCORE_NAMES = {
+    "accuracy": "accuracy",
+    "roc_auc": "ROC AUC",
+    "macro_f1": "macro-F1",
+    "balanced_accuracy": "balanced accuracy",
+}
 
 
 def sentences(*parts: str) -> str:
@@ -65,7 +71,7 @@ def tests(results: Results) -> str:
 
 def search(results: Results, board: pd.DataFrame) -> str:
     """Each model's search budget, and what the way of choosing implies."""
-    scored = board[board["n"] > 0]
+    scored = board[(board["n"] > 0) & ~board["self_reported"]]
     if scored.empty:
         return ""
     if not scored["trials"].any():
@@ -78,16 +84,22 @@ def search(results: Results, board: pd.DataFrame) -> str:
             for trials, models in groups.items()
         ]
         budgets.append((" and ".join(phrases), dataset))
-    if results.select == "per-split":
-        how = "Each split's settings were chosen on its own validation nodes."
-    elif _scored(results)["shared_test"].all():
-        how = "Settings were chosen by mean validation score on the first runs."
-    else:
-        how = (
-            "Settings were chosen by mean validation score on the first splits, which leaks a "
-            "little: one split's validation nodes are another's test nodes."
-        )
-    return f"Search budget: {_mostly(budgets)}. {how}"
+    runs = finished(results)
+    searched = runs[runs["trials"] > 0]
+    kinds = {
+        "per-split": "for each split on its own validation nodes",
+        "pooled": "by mean validation score on the first runs"
+        if _scored(results)["shared_test"].all()
+        else "by mean validation score on the first splits, which leaks a little: one split's "
+        "validation nodes are another's test nodes",
+    }
+    notes = [f"Search budget: {_mostly(budgets)}."]
+    for kind, rows in searched.groupby("select"):
+        who = f" of {_which(runs, rows)}" * (len(rows) < len(searched))
+        notes.append(f"Settings{who} were chosen {kinds[kind]}.")
+    if which := _which(runs, searched[searched["searched_on"] == "other"]):
+        notes.append(f"Searched on other data or with other training values than here: {which}.")
+    return sentences(*notes)
 
 
 def stopping(results: Results) -> str:
@@ -97,10 +109,8 @@ def stopping(results: Results) -> str:
     return f"Training stops after {count(epochs, 'epoch')}, or after {patience} with no better one."
 
 
-def _which(results: Results, flag: str) -> str:
-    """The models and datasets whose runs have `flag` set."""
-    runs = finished(results)
-    flagged = runs[runs[flag].astype(bool)]
+def _which(runs: pd.DataFrame, flagged: pd.DataFrame) -> str:
+    """The models and datasets of some of the runs."""
     groups = _grouped(
         (", ".join(rows["model"].unique()), dataset)
         for dataset, rows in flagged.groupby("dataset", sort=False)
@@ -114,12 +124,14 @@ def _which(results: Results, flag: str) -> str:
 
 
 def sampling(results: Results) -> str:
-    which = _which(results, "sampled")
+    runs = finished(results)
+    which = _which(runs, runs[runs["sampled"].astype(bool)])
     return which and f"Trained on sampled subgraphs, not the whole graph: {which}."
 
 
 def published(results: Results) -> str:
-    which, runs = _which(results, "published"), finished(results)
+    runs = finished(results)
+    which = _which(runs, runs[runs["published"].astype(bool)])
     share = f"{runs['published'].astype(bool).sum()} of {len(runs)} runs"
     return which and f"{share} are published results, not trained here: {which}."
 
@@ -138,6 +150,50 @@ def problems(results: Results) -> list[str]:
             f"{model}: {count(len(runs), 'run')} {status} on {', '.join(runs['dataset'].unique())}."
             + (f" First reason: {shorten(reasons[0], 400)}" if reasons else "")
         )
+    return lines
+
+
+def leaks(results: Results, board: pd.DataFrame) -> list[str]:
+    return [
+        f"{row.model} scores {100 * row.mean:.1f} on {row.dataset}, far above every built-in "
+        f"model here (at most {100 * row.baseline:.1f}). Labels may have leaked: check that it "
+        "reads none beyond the training nodes'."
+        for row in cautions.possible_leaks(results, board).itertuples()
+    ]
+
+
+def doubts(results: Results, board: pd.DataFrame) -> list[str]:
+    """Scores that are too good to be true, or no better than a guess."""
+    lines = leaks(results, board)
+    for dataset, rows in cautions.one_class(results).groupby("dataset", sort=False):
+        which = (
+            f"{r.model} in {count(r.runs, 'run')} (macro-F1 {r.macro_f1:.3f})"
+            for r in rows.itertuples()
+        )
+        lines.append(f"Predicts one class for every test node of {dataset}: {', '.join(which)}.")
+    poor = cautions.no_better_than_guessing(results, board)
+    for (dataset, score), rows in poor.groupby(["dataset", "majority"], sort=False):
+        lines.append(
+            f"No better on {dataset} than the majority class, which scores {100 * score:.1f}: "
+            f"{', '.join(rows['model'])}."
+        )
+    return lines
+
+
+def outside_code(results: Results) -> list[str]:
+    """Where each row that is not a built-in model's own came from."""
+    lines = []
+    for row in results.models.itertuples():
+        files = ", ".join(f"{name} {digest[:12]}" for name, digest in row.files.items())
+        what = {
+            "built-in": f"the built-in {row.identity}",
+            "user": f"{row.code or row.base}, code {row.identity[:12]}"
+            + (f" (SHA-256 of its files: {files})" if files else ""),
+            "self-reported": f"predictions made elsewhere, hash {row.identity[:12]}; only their "
+            "scoring was done by bench",
+        }[row.kind]
+        if row.kind != "built-in" or row.origin:
+            lines.append(f"{row.model}: {what}{f'; {row.origin}' * bool(row.origin)}.")
     return lines
 
 

@@ -2,9 +2,25 @@
 
 import os
 import shutil
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from bench.errors import InputError
+
+
+def check_target(path: Path, inputs: Iterable[Path], is_ours: Callable[[Path], bool]) -> None:
+    """Refuse, before any work, to write over an input or over a file that we did not write."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file to write.")
+    if not path.is_file():
+        return
+    if any(given.exists() and path.samefile(given) for given in inputs):
+        raise InputError(f"{path} is one of the dataset's own files. Name another file to write.")
+    if path.stat().st_size and not is_ours(path):
+        raise InputError(
+            f"{path} exists, and is not as this command would have left it. It was left untouched. "
+            "Move it away, or name another file."
+        )
 
 
 def replace(path: Path, content: bytes) -> None:

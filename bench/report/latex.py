@@ -1,4 +1,6 @@
-"""leaderboard.tex."""
+"""leaderboard.tex and comparison.tex."""
+
+import re
 
 from bench.report.escaping import latex
 from bench.report.tables.table import Best, Table
@@ -18,6 +20,7 @@ _TEMPLATE = r"""%% Compile this file alone, or \input it where booktabs and grap
 \begin{table}
 \centering
 \caption{%(caption)s}
+\label{tab:%(label)s}
 \medskip
 \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
 \begin{tabular}{%(columns)s}
@@ -32,10 +35,11 @@ _TEMPLATE = r"""%% Compile this file alone, or \input it where booktabs and grap
 """
 
 
-def document(table: Table) -> str:
+def document(table: Table, label: str) -> str:
     """A booktabs table, scaled down if it is wider than the text."""
     return _TEMPLATE % {
         "caption": latex(table.caption),
+        "label": re.sub(r"[^A-Za-z0-9]+", "-", label).strip("-") or "bench",
         "columns": "l" * table.labels + "r" * (len(table.header) - table.labels),
         "header": _row(table.header),
         "rows": "\n".join(map(_row, table.rows)),

@@ -11,11 +11,12 @@ from bench.analysis.ranks import standings
 from bench.analysis.results import Results
 from bench.report import captions
 from bench.report.escaping import markdown
-from bench.report.figures.selection import Figure
+from bench.report.figures.figure import Figure
 from bench.report.tables import graph_tables, score_tables
 from bench.report.tables.table import Best, Table
 
 WIDTH = 120  # about the characters that GitHub shows without scrolling sideways
+COMPARISON_FIGURES = ("verdicts", "gain-by-homophily", "gain-by-degree", "curves", "time")
 
 
 def table_text(table: Table) -> str:
@@ -51,14 +52,18 @@ def page(
         table_text(score_tables.main_table(results, board)),
         markdown(results.description),
         _bullets(captions.problems(results)),
-        _comparison(results, comparison) if comparison else "",
+        _bullets(captions.doubts(results, board)),
+        _comparison(results, comparison, shown(*COMPARISON_FIGURES)) if comparison else "",
         "" if comparison else _section("Across datasets", _table(ranks)),
+        _section("Variants", _table(score_tables.variant_table(results))),
+        _section("Scores that weigh classes equally", _table(score_tables.side_score_table(board))),
         _section(
             "Does the graph help?", _table(score_tables.aggregation_table(results)), shown("gain")
         ),
         _section("Homophily sweep", shown("sweep")),
         _section("Depth", shown("depth")),
         _section("Gates", shown("gates")),
+        _section("Diagnostics", shown("diagnostics")),
         *(
             _correlations(
                 results, found, shown(f"correlations-{found.kind}", f"predictors-{found.kind}")
@@ -77,6 +82,7 @@ def page(
             _bullets(captions.dataset_warnings(results)),
         ),
         _section("Cost", _table(score_tables.cost_table(board))),
+        _section("Where the other rows come from", _bullets(captions.outside_code(results))),
         _section(
             "How these numbers were obtained",
             "A run reports the test score of its epoch with the best validation score: test scores "
@@ -89,12 +95,13 @@ def page(
     return text + "\n"
 
 
-def _comparison(results: Results, comparison: Comparison) -> str:
+def _comparison(results: Results, comparison: Comparison, figures: str) -> str:
     tables = score_tables.comparison_tables(results, comparison)
     return _section(
         f"Comparison: {comparison.model}",
         _bullets(f"Warning: {warning}" for warning in comparison.warnings),
         *(_join(f"### {title}", _table(table)) for title, table in tables.items()),
+        figures and _join("### Figures", figures),
     )
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from bench.analysis.results import Results
 from bench.analysis.scores import leaderboard
 from bench.errors import InputError
-from bench.report import folder
 from bench.report.files import replace
+from bench.report.folder import write_report
 from bench.report.markdown import table_text
 from bench.report.tables.score_tables import main_table
 
@@ -17,13 +17,10 @@ START, END = "<!-- bench:start -->", "<!-- bench:end -->"
 def publish(results: Results, to: Path, check: bool, extras: dict[str, str] | None = None) -> bool:
     """Bring `to` up to date, and say whether it already was. With `check`, write nothing."""
     if to.suffix.lower() == ".md" and not to.is_dir():
-        return _publish_table(results, to, check)
+        return _publish_table(results.labelled(), to, check)
     if to.exists() and not to.is_dir():
         raise InputError(f"Cannot publish to {to}: name a folder, or a file that ends in .md.")
-    changed = folder.changes(results, to, extras)
-    if not check:
-        folder.apply(changed, to)
-    return not changed
+    return write_report(results, to, extras, check=check, way_out="publish to another folder")
 
 
 def _publish_table(results: Results, path: Path, check: bool) -> bool:

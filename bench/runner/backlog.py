@@ -1,44 +1,72 @@
 """Feeding cells' jobs to the workers, and their results to the store."""
 
-from collections import deque
+import heapq
+import itertools
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
-from bench.plugins.user_model import UserModel
+from bench.plugins.inputs import CHANGED
 from bench.runner.cell import Cell, Steps
-from bench.store.database import Store
-from bench.store.records import Json, Run
+from bench.runner.outside import scored
+from bench.runner.reuse import Reuse
+from bench.store.predictions import unpack
+from bench.store.records import Run, stored_key
+from bench.workers.assessment import Finished
 from bench.workers.executors import Executor
 from bench.workers.jobs import Job
 from bench.workers.slots import Call, Reply
+
+Identity = tuple[str, str]
 
 
 @dataclass(eq=False)
 class _Waiting:
     cell: Cell
     steps: Steps
-    jobs: list[Job] = field(default_factory=list)
+    jobs: list[Job] | None = None
+
+
+@dataclass
+class Known:
+    run: Run
+    # Where the store has it. None for a run that failed or that is a published one.
+    key: str | None = None
+    borrowed: bool = False
+
+
+@dataclass(order=True)
+class _Queued:
+    # Built-in models first, then one user's model after another, since each needs its own workers.
+    # Within that, cell by cell, so that an interrupted command leaves whole ones.
+    turn: tuple[int, int, int]
+    cell: Cell = field(compare=False)
+    job: Job = field(compare=False)
 
 
 class Backlog:
     """On construction, every cell goes as far as stored runs take it. `finish` trains the rest."""
 
-    def __init__(self, cells: list[Cell], store: Store, published: dict[str, Json]) -> None:
-        self.store, self.published = store, published
-        self.runs: dict[str, Run] = {}
-        self.borrowed: set[str] = set()
+    def __init__(self, cells: list[Cell], reuse: Reuse, published: dict[str, Run]) -> None:
+        self.reuse, self.store, self.published = reuse, reuse.store, published
+        self.known: dict[Identity, Known] = {}
         # Each with the runs of it that failed or, if reported, diverged.
         self.problems: dict[Cell, list[Run]] = {}
-        self._queue: deque[tuple[Cell, Job]] = deque()
-        self._waiting: dict[str, list[_Waiting]] = {}
+        # Whether a manifest that lists the planned keys would by now miss something.
+        self.outgrown = False
+        self._queue: list[_Queued] = []
+        self._waiting: dict[Identity, list[_Waiting]] = {}
         self._had: dict[Cell, set[str]] = {cell: set() for cell in cells}
         self._open: dict[Cell, int] = {}
+        self._files: dict[str, str] = {}
+        self._numbers = itertools.count()
+        owners = list(dict.fromkeys(["", *(cell.model.owner for cell in cells)]))
+        self._turns = {cell: (owners.index(cell.model.owner), i) for i, cell in enumerate(cells)}
         for cell in cells:
             sequences = cell.steps()
             self._open[cell] = len(sequences)
             for steps in sequences:
-                self._advance(_Waiting(cell, steps, next(steps)))
+                self._advance(_Waiting(cell, steps))
 
     def unfinished(self) -> list[Cell]:
         return [cell for cell, sequences in self._open.items() if sequences]
@@ -48,71 +76,105 @@ class Backlog:
         unasked = (c.most_runs() - len(self._had[c]) for c in self.unfinished() if c.trials)
         return len(self._waiting) + sum(unasked)
 
+    def is_shadowed(self, job: Job) -> bool:
+        """Whether the job is still to be done, while an outdated run holds its key."""
+        return job.identity not in self.known and self.store.get("runs", job.key) is not None
+
     def finish(self, executor: Executor, device: str, on_run: Callable[[Cell, Run], None]) -> None:
-        running: dict[Future[Reply], tuple[Cell, Job]] = {}
+        running: dict[Future[Reply], _Queued] = {}
         while self._queue or running:
             capacity = executor.capacity()
             while self._queue and len(running) < capacity:
-                cell, job = self._queue.popleft()
-                running[self._submit(cell, job, executor, device)] = cell, job
+                queued = heapq.heappop(self._queue)
+                running[_submit(queued.cell, queued.job, executor, device)] = queued
             for future in executor.some_done(running):
-                cell, job = running.pop(future)
-                reply = executor.reply(future)
-                run = Run("failed", error=reply.error) if reply.error else reply.value
-                # Another command may have finished this run meanwhile.
-                if run.status == "ok" or self._stored(job.key, reported=True) is None:
-                    self.store.put("runs", job.key, asdict(run))
-                self.runs[job.key] = run
-                for waiter in self._waiting.pop(job.key):
-                    if all(other.key in self.runs for other in waiter.jobs):
+                queued, reply = running.pop(future), executor.reply(future)
+                cell, job = queued.cell, queued.job
+                finished = reply.value or Finished(Run(status="failed", error=reply.error))
+                self.known[job.identity] = known = self._keep(cell, job, finished)
+                for waiter in self._waiting.pop(job.identity):
+                    if all(other.identity in self.known for other in waiter.jobs or ()):
                         self._advance(waiter)
-                on_run(cell, run)
+                on_run(cell, known.run)
 
-    def _submit(self, cell: Cell, job: Job, executor: Executor, device: str) -> "Future[Reply]":
-        if refusal := cell.refusal(job):
-            refused: Future[Reply] = Future()
-            refused.set_result(Reply(error=refusal))
-            return refused
-        executor.share(job.dataset, cell.dataset)
-        if isinstance(cell.model.model, UserModel):
-            executor.share(cell.model.model.identity, cell.model.model)
-        limit = cell.suite.file.training.time_limit
-        return executor.submit(Call("bench.workers.training_jobs:train", (job, device), limit))
+    def _keep(self, cell: Cell, job: Job, finished: Finished) -> Known:
+        run = finished.run.model_copy(update={"generation": self.reuse.generation(cell.scope)})
+        key = stored_key(job.key, run)
+        self.outgrown |= key != job.key or run.status != "ok" or self.is_shadowed(job)
+        # Another command may have finished this run meanwhile.
+        if run.status == "ok" or (run.status == "diverged" and not self._stored(cell, job, True)):
+            self.store.put_run(key, run.as_json(), finished.outputs)
+        files = run.inputs.files if run.inputs else {}
+        for path, state in ((path, files[path]) for path in finished.opened):
+            if state == CHANGED or self._files.setdefault(path, state) != state:
+                error = f"{path} changed after this command began, so runs would not be alike."
+                self.outgrown = True
+                return Known(Run(status="failed", error=error))
+        return Known(run, key if run.status == "ok" else None)
 
     def _advance(self, waiter: _Waiting) -> None:
         cell = waiter.cell
         while True:
-            reported = {job.key for job, _ in cell.reported.values()}
-            self._had[cell] |= {job.key for job in waiter.jobs}
-            missing = [job for job in waiter.jobs if not self._known(job.key, job.key in reported)]
-            for job in missing:
-                if job.key not in self._waiting:
-                    self._queue.append((cell, job))
-                self._waiting.setdefault(job.key, []).append(waiter)
-            if missing:
+            runs = None if waiter.jobs is None else self._take(waiter, waiter.jobs)
+            if waiter.jobs is not None and runs is None:
                 return
-            for job in waiter.jobs:
-                run = self.runs[job.key]
-                if run.status == "failed" or (run.status != "ok" and job.key in reported):
-                    self.problems.setdefault(cell, []).append(run)
+            chosen = len(cell.reported)
             try:
-                waiter.jobs = waiter.steps.send([self.runs[job.key] for job in waiter.jobs])
+                waiter.jobs = waiter.steps.send(runs)  # type: ignore[arg-type]
             except StopIteration:
                 self._open[cell] -= 1
                 return
+            self.outgrown |= len(cell.reported) > chosen
 
-    def _known(self, key: str, reported: bool) -> bool:
-        if key not in self.runs:
-            if (run := self._stored(key, reported)) is not None:
-                self.runs[key] = run
-            elif self.published.get(key, {}).get("status") == "ok":
-                self.runs[key] = Run(**self.published[key])
-                self.borrowed.add(key)
-        return key in self.runs
+    def _take(self, waiter: _Waiting, jobs: list[Job]) -> list[Run] | None:
+        """These jobs' runs, or None once the missing ones are queued."""
+        cell = waiter.cell
+        reported = {job.key for job, _ in cell.reported.values()}
+        self._had[cell] |= {job.key for job in jobs if cell.of(job) is cell}
+        missing = [job for job in jobs if not self._find(cell.of(job), job, job.key in reported)]
+        for job in missing:
+            if job.identity not in self._waiting:
+                turn = *self._turns.get(cell.of(job), self._turns[cell]), next(self._numbers)
+                heapq.heappush(self._queue, _Queued(turn, cell.of(job), job))
+            self._waiting.setdefault(job.identity, []).append(waiter)
+        if missing:
+            return None
+        runs = [self.known[job.identity].run for job in jobs]
+        for job, run in zip(jobs, runs, strict=True):
+            if run.status == "failed" or (run.status != "ok" and job.key in reported):
+                self.problems.setdefault(cell, []).append(run)
+        return runs
 
-    def _stored(self, key: str, reported: bool) -> Run | None:
+    def _find(self, cell: Cell, job: Job, reported: bool) -> bool:
+        if job.identity not in self.known and job.identity not in self._waiting:
+            if known := self._stored(cell, job, reported):
+                self.known[job.identity] = known
+            elif job.key in self.published and not (self.reuse.rerun and self.is_shadowed(job)):
+                self.known[job.identity] = Known(self.published[job.key], borrowed=True)
+        return job.identity in self.known
+
+    def _stored(self, cell: Cell, job: Job, reported: bool) -> Known | None:
         """A run with no score is tried again, except a trial that diverged: that is its result."""
-        stored = self.store.get("runs", key)
-        if stored and stored["status"] in (("ok",) if reported else ("ok", "diverged")):
-            return Run(**stored)
+        for key, run in self.reuse.current("runs", Run, job.key, cell.scope, cell.code):
+            if run.status == "diverged" and not reported:
+                return Known(run, key)
+            if run.status == "ok" and (not job.all_nodes or self._predicts_all(key)):
+                return Known(run, key)
         return None
+
+    def _predicts_all(self, key: str) -> bool:
+        outputs = self.store.outputs(key)
+        return bool(outputs and unpack(outputs).classes.min() >= 0)
+
+
+def _submit(cell: Cell, job: Job, executor: Executor, device: str) -> "Future[Reply]":
+    if (refusal := cell.refusal(job)) or cell.outside:
+        here: Future[Reply] = Future()
+        here.set_result(Reply(error=refusal) if refusal else Reply(scored(cell, job)))
+        return here
+    executor.share(job.dataset, cell.dataset)
+    if cell.code:
+        executor.share(cell.code.place, cell.code)
+    limit = cell.suite.file.training.time_limit
+    function = "bench.workers.training_jobs:train"
+    return executor.submit(Call(function, (job, device), limit, cell.model.owner))

@@ -1,8 +1,8 @@
 """Refusing, before any training, what would only fail later."""
 
-import hashlib
 import json
-from pathlib import Path
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,14 +10,25 @@ from bench.data.dataset import Dataset
 from bench.errors import InputError
 from bench.models.builtin import Builtin
 from bench.models.description import Description
+from bench.plugins.inputs import are_current
+from bench.plugins.prediction_folder import PredictionFolder
+from bench.plugins.user_code import UserCode
 from bench.runner.cell import Cell
-from bench.store.database import Store
-from bench.store.records import Json, key_of
+from bench.runner.reuse import Reuse
+from bench.store.records import Inputs, Json, key_of
 from bench.suite.entries import ListedModel
 from bench.workers.executors import Executor
 from bench.workers.slots import Call
 
 TRYOUT_SECONDS = 60
+# Raise it when a class would be described differently, so that stored descriptions are dropped.
+CONTRACT = 2
+
+
+class Identified(NamedTuple):
+    identity: str
+    description: Description
+    warnings: Sequence[str] = ()
 
 
 def check_trainable(name: str, dataset: Dataset, runs: int) -> None:
@@ -38,22 +49,37 @@ def check_trainable(name: str, dataset: Dataset, runs: int) -> None:
 
 
 def identify(
-    listed: ListedModel, store: Store, executor: Executor, device: str, remember: bool
-) -> tuple[str, Description]:
-    """A model's identity and description. A user's model is asked once, in a worker."""
+    listed: ListedModel, reuse: Reuse, executor: Executor, device: str, remember: bool
+) -> Identified:
+    """A user's model is asked in a worker, and again only once what it reads has changed."""
     model = listed.model
     if isinstance(model, Builtin):
-        return model.identity, model.description
-    key = key_of(code=model.identity, folders=model.folders[:1])
-    found = store.get("models", key)
-    if found is None or _digests(found["files"]) != found["digests"]:
+        return Identified(model.identity, model.description)
+    if isinstance(model, PredictionFolder):
+        return Identified(model.identity, Description({"self_reported": True}, full_batch=True))
+    key = key_of(place=model.place, contract=CONTRACT)
+    found = None if reuse.rerun else reuse.store.get("models", key)
+    if found is None or not are_current(Inputs(**found["inputs"]), model.roots):
         found = _try_out(listed, {}, executor, device)
-        found["digests"] = _digests(found["files"])
         if remember:
-            store.put("models", key, found)
-    # Files that it reaches in ways no reading of its code shows, by sys.path or by open().
-    identity = key_of(code=model.identity, files=sorted(found["digests"]))
-    return identity, Description(**json.loads(json.dumps(found["description"])))
+            reuse.store.put("models", key, found)
+    warnings = [model.warning] if model.warning else []
+    if changed := sorted(
+        name for name, now in model.state.items() if found["state"].get(name) != now
+    ):
+        warnings.append(
+            f"{listed.name} is trained from its files, but in memory {', '.join(changed[:5])} "
+            "differs from them. Save the change in the file or pass it as a setting; if the file "
+            "is the newer, import it again."
+        )
+    description = Description(**json.loads(json.dumps(found["description"])))
+    return Identified(identity_of(listed), description, warnings)
+
+
+def identity_of(listed: ListedModel) -> str:
+    """What stands for the model in its runs' keys. The form keeps those of format 1 valid."""
+    model = listed.model
+    return key_of(code=model.identity, files=[]) if isinstance(model, UserCode) else model.identity
 
 
 def check_device(executor: Executor, device: str) -> None:
@@ -65,22 +91,23 @@ def check_device(executor: Executor, device: str) -> None:
 
 def check_settings(cells: list[Cell], executor: Executor, device: str) -> None:
     """Try out each setting that the suite itself gives."""
-    own = {
-        (cell.model.name, repr(choice.settings)): (cell, choice.settings)
-        for cell in cells
-        for choice in cell.own
-        if choice.settings and not cell.refusal(cell.job(0, cell.choices[0].settings))
-    }
-    for cell, settings in own.values():
-        _try_out(cell.model, settings, executor, device)
+    own = {}
+    for cell in cells:
+        for given, choice in zip(cell.own, cell.choices, strict=True):
+            required = {key: choice.settings[key] for key in cell.description.required}
+            settings = required | given.settings
+            if settings and not cell.refusal(cell.job(0, choice.settings)):
+                own[cell.model.name, repr(settings)] = cell.model, settings
+    for model, settings in own.values():
+        _try_out(model, settings, executor, device)
 
 
 def _try_out(listed: ListedModel, settings: Json, executor: Executor, device: str) -> Json:
     model = listed.model
-    if not isinstance(model, Builtin):
-        executor.share(model.identity, model)
-    name = model if isinstance(model, Builtin) else model.identity
-    call = Call("bench.workers.training_jobs:check", (name, settings, device), TRYOUT_SECONDS)
+    if isinstance(model, UserCode):
+        executor.share(model.place, model)
+    arguments = model.place if isinstance(model, UserCode) else model, settings, device
+    call = Call("bench.workers.training_jobs:check", arguments, TRYOUT_SECONDS, listed.owner)
     reply = executor.reply(executor.submit(call))
     if reply.error:
         given = f" with {settings}" if settings else ""
@@ -89,8 +116,3 @@ def _try_out(listed: ListedModel, settings: Json, executor: Executor, device: st
         )
         raise InputError(f"{listed.name}{given} failed its try-out on a tiny graph: {error}")
     return reply.value
-
-
-def _digests(files: list[str]) -> list[str]:
-    paths = (Path(file) for file in files)
-    return [hashlib.sha256(p.read_bytes()).hexdigest() if p.is_file() else "" for p in paths]

@@ -1,6 +1,7 @@
 """One `run` or `compare`: plan, leave out what is stored, compute the rest."""
 
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,16 +10,19 @@ from typing import NamedTuple
 from bench.data.dataset import Dataset
 from bench.data.structural import with_stand_in_features
 from bench.errors import DataUnavailable, InputError
-from bench.runner import preflight
+from bench.metrics import METRICS
+from bench.runner import guests, preflight
 from bench.runner.backlog import Backlog
 from bench.runner.cell import Cell, run_count
 from bench.runner.measuring import Measuring
+from bench.runner.planning import Plan
 from bench.runner.progress import RunProgress, say
-from bench.runner.recording import build_manifest
+from bench.runner.recording import build_manifest, dataset_entries
+from bench.runner.reuse import Reuse
 from bench.store.database import Store
-from bench.store.manifest import stored_manifest
-from bench.store.published import published_results
-from bench.store.records import Json, Run
+from bench.store.manifest import Manifest
+from bench.store.published import Published, published_results
+from bench.store.records import Run
 from bench.suite.loading import Suite
 from bench.workers import memory
 from bench.workers.executors import Executor
@@ -33,6 +37,9 @@ class Options:
     scheduler: str | None = None
     device: str = "cpu"
     dry_run: bool = False
+    rerun: bool = False
+    # Take published runs, as `compare` always does.
+    borrow: bool = False
 
 
 class Tally(NamedTuple):
@@ -53,12 +60,13 @@ class Tally(NamedTuple):
 class Outcome:
     tally: Tally
     # With every result filled in. None after a dry run.
-    manifest: Json | None = None
+    manifest: Manifest | None = None
     # A line for each dataset that could not be had, and each cell with runs that gave no score.
     problems: list[str] = field(default_factory=list)
 
 
-def run_suite(suite: Suite, options: Options) -> Outcome:
+def run_suite(suite: Suite, options: Options, warn: Callable[[str], None] = say) -> Outcome:
+    """`warn` is told, before any training, what the results may not show."""
     if options.jobs is not None and not 1 <= options.jobs <= MAX_JOBS:
         raise InputError(f"--jobs is {options.jobs}. Give a number from 1 to {MAX_JOBS}.")
     with ExitStack() as stack:
@@ -68,44 +76,69 @@ def run_suite(suite: Suite, options: Options) -> Outcome:
             store = stack.enter_context(closing(Store(options.out)))
         executor = stack.enter_context(closing(_executor(options)))
         preflight.check_device(executor, options.device)
+        reuse = Reuse(store, options.rerun)
         trainable = {name: with_stand_in_features(dataset) for name, dataset in loaded.items()}
-        cells = _cells(suite, trainable, store, executor, options)
-        published = published_results() if suite.candidate else {}
-        backlog = Backlog(cells, store, published)
-        if suite.against:  # other baselines are listed only where they cost nothing
-            spare = {c.model.name for c in backlog.unfinished()} - {
-                suite.candidate,
-                suite.against,
-            }
-            cells = [cell for cell in cells if cell.model.name not in spare]
-            backlog = Backlog(cells, store, published)
-        borrowed = len(backlog.borrowed)
-        tally = Tally(len(backlog.runs) - borrowed, borrowed, backlog.remaining())
-        outcome = Outcome(tally, problems=list(unavailable.values()))
+        plan = Plan(
+            suite,
+            trainable,
+            lambda m: preflight.identify(m, reuse, executor, options.device, not options.dry_run),
+            executor.memory(),
+        )
+        for warning in (*plan.warnings, *(code.warning for code in suite.metrics if code.warning)):
+            warn(warning)
+        borrows = suite.candidate or options.borrow
+        published = published_results() if borrows else Published({}, {})
+        cells, backlog = _backlog(suite, plan.cells, reuse, published.runs)
+        borrowed = sum(known.borrowed for known in backlog.known.values())
+        tally = Tally(len(backlog.known) - borrowed, borrowed, backlog.remaining())
+        outcome = Outcome(tally, problems=[*unavailable.values(), *plan.problems])
         if options.dry_run:
             return outcome
 
         preflight.check_settings(backlog.unfinished(), executor, options.device)
-        measuring = Measuring(loaded, store, published)
+        metrics = () if suite.predicts else tuple(METRICS)
+        measuring = Measuring(loaded, reuse, published.metrics, suite.metrics, metrics)
+        datasets = dataset_entries(suite, trainable)
 
         def record() -> None:
-            manifest = build_manifest(suite, trainable, unavailable, cells, backlog, measuring)
-            store.put("suites", suite.name, manifest)
+            """So that `bench report` can show the suite, even if this command is killed."""
+            manifest = build_manifest(suite, datasets, cells, backlog, measuring)
+            store.put("suites", suite.name, manifest.as_json())
+            listed = {model.model for model in manifest.models} - set(suite.regulars)
+            for name in (suite.against, suite.candidate):
+                if name and name in listed:
+                    guests.keep(store, suite.name, manifest, name, guests.COMPARED)
+            backlog.outgrown = False
+
+        def on_run(cell: Cell, run: Run) -> None:
+            progress.update(cell.place, run, backlog.remaining())
+            if backlog.outgrown:
+                record()
 
         say(tally.sentence(suite))
+        reuse.begin()
         _fit_workers(executor, backlog.unfinished(), measuring)
-        record()  # so that `bench report` can show an unfinished suite
+        guests.keep_last_candidate(store, suite.name)
         outcome.problems += measuring.finish(executor)
+        record()
         with RunProgress(tally.remaining) as progress:
-            backlog.finish(
-                executor,
-                options.device,
-                lambda cell, run: progress.update(_place(cell), run, backlog.remaining()),
-            )
+            backlog.finish(executor, options.device, on_run)
         record()
         outcome.problems += [_problem(cell, runs) for cell, runs in backlog.problems.items()]
-        outcome.manifest = stored_manifest(store, suite.name)
+        outcome.manifest = guests.leaderboard_of(store, suite.name)
         return outcome
+
+
+def _backlog(
+    suite: Suite, cells: list[Cell], reuse: Reuse, published: dict[str, Run]
+) -> tuple[list[Cell], Backlog]:
+    """With an opponent named, other baselines are listed only where they cost nothing."""
+    backlog = Backlog(cells, reuse, published)
+    if not suite.against:
+        return cells, backlog
+    spare = {cell.model.name for cell in backlog.unfinished()} - {suite.candidate, suite.against}
+    cells = [cell for cell in cells if cell.model.name not in spare]
+    return cells, Backlog(cells, reuse, published)
 
 
 def _load(suite: Suite) -> tuple[dict[str, Dataset], dict[str, str]]:
@@ -143,23 +176,6 @@ def _executor(options: Options) -> Executor:
     return Cluster(scratch, options.scheduler, say)
 
 
-def _cells(
-    suite: Suite, datasets: dict[str, Dataset], store: Store, executor: Executor, options: Options
-) -> list[Cell]:
-    limit, models = executor.memory(), []
-    for model in suite.models:
-        found = preflight.identify(model, store, executor, options.device, not options.dry_run)
-        models.append((model, *found))
-        if warning := getattr(model.model, "warning", ""):
-            say(warning)
-    return [
-        Cell(suite, listed, datasets[listed.name], *model, limit)
-        for listed in suite.datasets
-        if listed.name in datasets
-        for model in models
-    ]
-
-
 def _fit_workers(executor: Executor, cells: list[Cell], measuring: Measuring) -> None:
     jobs = [(cell, cell.job(0, cell.choices[0].settings)) for cell in cells]
     needs = [c.bytes_needed(j.settings, j.regime.sampling) for c, j in jobs if not c.refusal(j)]
@@ -171,9 +187,5 @@ def _fit_workers(executor: Executor, cells: list[Cell], measuring: Measuring) ->
         )
 
 
-def _place(cell: Cell) -> str:
-    return f"{cell.model.name} on {cell.listed.name}"
-
-
 def _problem(cell: Cell, runs: list[Run]) -> str:
-    return f"{_place(cell)}: {len(runs)} run(s) gave no score. {runs[0].error}"
+    return f"{cell.place}: {len(runs)} run(s) gave no score. {runs[0].error}"

@@ -5,26 +5,36 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from bench.errors import BenchError, InputError
 from bench.store.records import Json
 
 FILE_NAME = "store.sqlite"
-VERSION = 1
+VERSION = 2
 APPLICATION_ID = 0x42454E43  # "BENC"
 BUSY_SECONDS = 60
 
-# Each table maps a key to one JSON object. `models` caches what users' models said of themselves.
-Table = Literal["runs", "metrics", "suites", "models"]
-TABLES: tuple[Table, ...] = ("runs", "metrics", "suites", "models")
+# Each table maps a key to one JSON object, but `outputs` to a run's packed predictions.
+Table = Literal[
+    "runs",
+    "metrics",
+    "suites",
+    "models",  # what users' models said of themselves
+    "outputs",
+    "guests",  # for each suite, the rows that earlier commands compared or merged
+    "reruns",  # how often --rerun was asked for some code on a dataset
+    "files",  # hashes of the single files that commands wrote, which they may therefore replace
+]
+TABLES: tuple[Table, ...] = get_args(Table)
+_COLUMNS = "(key TEXT PRIMARY KEY, value TEXT NOT NULL)"
 
 
 class Store:
     """Every write is its own transaction, so a crash loses nothing. Commands may share it."""
 
     def __init__(self, folder: Path, create: bool = True) -> None:
-        """Without `create`, a missing file is not made, and reads as an empty store."""
+        """Without `create` nothing is written: a missing file reads as an empty store."""
         self.path = folder / FILE_NAME
         try:
             if create:
@@ -38,7 +48,7 @@ class Store:
             ) from None
         try:
             with self._explained():
-                self._open()
+                self._open(migrate=create)
         except BenchError:
             self.close()
             raise
@@ -49,11 +59,30 @@ class Store:
             row = self._connection.execute(query, (key,)).fetchone()
             return None if row is None else json.loads(row[0])
 
+    def versions(self, table: Table, key: str) -> dict[str, Json]:
+        """What is stored under `key`, and under each `stored_key` made from it. Newest first."""
+        with self._explained():
+            query = f"SELECT key, value FROM {table} WHERE key >= ? AND key < ? ORDER BY rowid DESC"
+            rows = self._connection.execute(query, (key, f"{key},"))  # the letter after +
+            return {found: json.loads(value) for found, value in rows}
+
+    def outputs(self, key: str) -> bytes | None:
+        with self._explained():
+            query = "SELECT value FROM outputs WHERE key = ?"
+            row = self._connection.execute(query, (key,)).fetchone()
+            return row and row[0]
+
     def put(self, table: Table, key: str, value: Json) -> None:
         with self._explained():
             self._connection.execute(
                 f"REPLACE INTO {table} VALUES (?, ?)", (key, json.dumps(value))
             )
+
+    def put_run(self, key: str, run: Json, outputs: bytes | None) -> None:
+        with self._explained(), self._connection as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            self.put("runs", key, run)
+            connection.execute("REPLACE INTO outputs VALUES (?, ?)", (key, outputs or b""))
 
     def keys(self, table: Table) -> list[str]:
         """Oldest first."""
@@ -64,16 +93,10 @@ class Store:
     def close(self) -> None:
         self._connection.close()
 
-    def _open(self) -> None:
+    def _open(self, migrate: bool) -> None:
         execute = self._connection.execute
         if self._is_blank():
-            execute("BEGIN IMMEDIATE")
-            if self._is_blank():  # another command may have got there first
-                for table in TABLES:
-                    execute(f"CREATE TABLE {table} (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
-                execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                execute(f"PRAGMA user_version = {VERSION}")
-            execute("COMMIT")
+            self._add_tables()
         if execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
             raise sqlite3.DatabaseError("another program made it")
         (version,) = execute("PRAGMA user_version").fetchone()
@@ -85,6 +108,21 @@ class Store:
         (finding,) = execute("PRAGMA quick_check(1)").fetchone()
         if finding != "ok":
             raise sqlite3.DatabaseError(finding.splitlines()[-1])
+        if version < VERSION and migrate:
+            self._add_tables()
+        elif version < VERSION:  # the later tables read as empty
+            held = {name for (name,) in execute("SELECT name FROM sqlite_master")}
+            for table in set(TABLES) - held:
+                execute(f"CREATE TEMP TABLE {table} {_COLUMNS}")
+
+    def _add_tables(self) -> None:
+        """Makes a store of a blank file, and migrates format 1, whose rows stay as they are."""
+        with self._connection as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            for table in TABLES:  # another command may have got there first
+                connection.execute(f"CREATE TABLE IF NOT EXISTS {table} {_COLUMNS}")
+            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            connection.execute(f"PRAGMA user_version = {VERSION}")
 
     def _is_blank(self) -> bool:
         return not self._connection.execute("SELECT 1 FROM sqlite_master").fetchall()

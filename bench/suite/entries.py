@@ -11,7 +11,8 @@ from bench import data
 from bench.data import Columns, Dataset
 from bench.errors import InputError, unknown
 from bench.models.builtin import MODELS, Builtin
-from bench.plugins import user_model
+from bench.plugins.prediction_folder import PredictionFolder, prediction_folder
+from bench.plugins.user_code import UserCode, from_object, from_spec
 from bench.suite.suite_file import ModelEntry, PathEntry, validated
 
 MAX_SWEEP = 2_000
@@ -30,6 +31,11 @@ class ListedDataset:
     def content(self) -> object:
         return self.name, self.source, self.columns
 
+    @property
+    def files(self) -> list[Path]:
+        """The user's files that loading it reads."""
+        return data.input_files(str(self.source)) if self.path else []
+
     def load(self) -> Dataset:
         if isinstance(self.source, Dataset):
             return self.source
@@ -39,14 +45,30 @@ class ListedDataset:
 @dataclass(frozen=True)
 class ListedModel:
     name: str
-    model: Builtin | user_model.UserModel
+    model: Builtin | UserCode | PredictionFolder
     settings: dict[str, Any] = field(default_factory=dict)
     # Its name under [settings], where that is not `name`.
     table: str = ""
+    # From --set: these win over every other setting.
+    overrides: dict[str, Any] = field(default_factory=dict)
+    # As the entry has it: whether to take the parent's settings, or the parent's name.
+    inherit: bool | str | None = None
+    # The model that this is a variant of, once `bench.suite.variants` has found it.
+    parent: "ListedModel | None" = None
+
+    @property
+    def code(self) -> str:
+        """Equal for the variants of one model."""
+        return self.model.place if isinstance(self.model, UserCode) else self.model.identity
+
+    @property
+    def owner(self) -> str:
+        """Whose workers run it. A user's code shares none, not even with its own variants."""
+        return f"{self.code} {self.name}" if isinstance(self.model, UserCode) else ""
 
     @property
     def content(self) -> object:
-        return self.name, self.model.identity, self.settings
+        return self.name, self.model.identity, self.settings, self.overrides
 
 
 def listed_datasets(entry: Any, base: Path, columns: Columns | None = None) -> list[ListedDataset]:
@@ -73,6 +95,15 @@ def listed_datasets(entry: Any, base: Path, columns: Columns | None = None) -> l
         arguments = entry if isinstance(entry, tuple) else (entry,)
         entry = from_graph(**entry) if isinstance(entry, dict) else from_graph(*arguments)
     return [ListedDataset(entry.name, entry)]
+
+
+def one_dataset(entry: Any, columns: Columns) -> ListedDataset:
+    first, *others = listed_datasets(entry, Path(), columns)
+    if others:
+        raise InputError(f"This sweep has {len(others) + 1} graphs. Give one.")
+    if columns != Columns() and not first.path:
+        raise InputError(f"Column options apply to your own files, not to {first.name}. Drop them.")
+    return first
 
 
 def _at_path(spec: str, base: Path, columns: Columns) -> ListedDataset:
@@ -104,23 +135,32 @@ def _sweep(entry: dict[str, Any]) -> list[str]:
 def listed_model(entry: Any, base: Path) -> ListedModel:
     if isinstance(entry, dict):
         inner = entry.get("model")
-        given = validated(ModelEntry, entry | {"model": ""} if isinstance(inner, type) else entry)
+        in_python = isinstance(inner, type | os.PathLike)
+        given = validated(ModelEntry, entry | {"model": ""} if in_python else entry)
         listed = listed_model(inner, base)
-        return replace(listed, name=given.name or listed.name, settings=given.settings)
+        name = given.name or listed.name
+        return replace(listed, name=name, settings=given.settings, inherit=given.inherit)
     if isinstance(entry, type):
         for builtin in MODELS.values():
             if entry.__module__ == builtin.module:
                 return ListedModel(builtin.name, builtin)
-        return ListedModel(entry.__name__, user_model.from_class(entry))
-    if not isinstance(entry, str):
+        return ListedModel(entry.__name__, from_object(entry))
+    if not isinstance(entry, str | os.PathLike):
         raise InputError(
             f"A model is a name, FILE.py:Class, or a class, not a {type(entry).__name__} object. "
             "In Python, pass the class itself: Net, not Net(...)."
         )
-    spec = entry.strip()
-    if spec in MODELS:
+    spec = str(entry).strip()
+    if isinstance(entry, str) and spec in MODELS:
         return ListedModel(spec, MODELS[spec])
-    if ".py" not in spec and ":" not in spec:
-        raise InputError(f"{unknown('model', spec, MODELS)} Or give FILE.py:Class.")
-    model = user_model.from_file(spec, base)
+    model: UserCode | PredictionFolder
+    if spec and os.path.isdir(folder := base / os.path.expanduser(spec)):  # noqa: PTH111, PTH112
+        model = prediction_folder(folder)
+    elif ".py" in spec or ":" in spec:
+        model = from_spec(spec, base)
+    else:
+        raise InputError(
+            f"{unknown('model', spec, MODELS)} Or give FILE.py:Class, package.module:Class, or a "
+            "folder of predictions."
+        )
     return ListedModel(model.name, model)

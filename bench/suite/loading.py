@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,8 +12,11 @@ import numpy as np
 from bench.data import Columns
 from bench.errors import InputError, unknown
 from bench.models.builtin import MODELS
+from bench.plugins.own_metrics import own_metrics
+from bench.plugins.user_code import UserCode
 from bench.suite.entries import ListedDataset, ListedModel, listed_datasets, listed_model
 from bench.suite.suite_file import SuiteFile, builtin_suites, locate, read_suite_file, validated
+from bench.suite.variants import with_parents
 
 DEFAULT_SUITE = "quick"
 Listed = TypeVar("Listed", ListedDataset, ListedModel)
@@ -30,6 +33,12 @@ class Suite:
     # For `compare`: the model under test, and its opponent if one was named.
     candidate: str | None = None
     against: str | None = None
+    # The user's own metrics.
+    metrics: Sequence[UserCode] = ()
+    # The names of the models that the file itself lists.
+    regulars: Sequence[str] = ()
+    # Whether each cell's first run must predict every node.
+    predicts: bool = False
 
 
 def suite_name(suite: str) -> str:
@@ -48,14 +57,21 @@ def load_suite(
     columns: Columns | None = None,
     candidate: Any = None,
     against: Any = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    name: str | None = None,
+    metrics: Sequence[Any] = (),
 ) -> Suite:
+    """`settings` go to the candidate or, without one, to `models`."""
+    name = name if name is None else checked_name(name)
     path = locate(suite or DEFAULT_SUITE)
     file, base = read_suite_file(path), path.parent
     try:
-        name = _checked_name(file.name or path.stem)
+        name = name or checked_name(file.name or path.stem)
         own_datasets = [one for entry in file.datasets for one in listed_datasets(entry, base)]
         own_datasets = _distinct(own_datasets)
         own_models = _distinct([listed_model(entry, base) for entry in file.models])
+        listed_metrics = own_metrics(file.metrics, base)
     except InputError as error:
         raise InputError(f"In {path}: {error}") from None
 
@@ -66,6 +82,10 @@ def load_suite(
         )
     chosen_datasets = _distinct(given) or own_datasets
     chosen_models = _distinct([_model(entry, own_models) for entry in models]) or own_models
+    if settings and candidate is None:
+        if not models:
+            raise InputError("--set applies to the models named by --model. Add one, or drop it.")
+        chosen_models = [replace(model, overrides=dict(settings)) for model in chosen_models]
     for kind, chosen in ("dataset", chosen_datasets), ("model", chosen_models):
         if not chosen:
             raise InputError(f'{path} lists no {kind}. Add {kind}s = ["…"], or give --{kind}.')
@@ -81,7 +101,13 @@ def load_suite(
         name, validated(SuiteFile, dict(file) | changes), chosen_datasets, chosen_models, {}
     )
     if candidate is not None:
-        loaded = _with_candidate(loaded, candidate, against)
+        loaded = _with_candidate(loaded, candidate, against, settings or {})
+    loaded = replace(
+        loaded,
+        models=with_parents(loaded.models, own_models),
+        metrics=own_metrics([*listed_metrics, *metrics]),
+        regulars=[model.name for model in own_models],
+    )
     try:
         _check_tables(file, own_datasets + given, own_models + loaded.models)
         return replace(loaded, tuned=_tuned(file, base, chosen_datasets))
@@ -89,9 +115,24 @@ def load_suite(
         raise InputError(f"In {path}: {error}") from None
 
 
-def _with_candidate(suite: Suite, model: Any, against: Any = None) -> Suite:
+def suite_for(dataset: ListedDataset, models: Sequence[Any], splits: int, trials: int) -> Suite:
+    """The runs behind `bench predict`."""
+    file = validated(SuiteFile, {"splits": splits, "trials": trials})
+    listed = with_parents(_distinct([listed_model(entry, Path()) for entry in models]), [])
+    name = "predict-" + re.sub(r"[^\w.-]+", "-", dataset.name)[:60]
+    return Suite(name, file, [dataset], listed, {}, predicts=True)
+
+
+def _with_candidate(suite: Suite, model: Any, against: Any, settings: Mapping[str, Any]) -> Suite:
     candidate = _model(model, suite.models)
     opponents = [] if against is None else [_model(against, suite.models)]
+    if settings:
+        taken = any(other.content == candidate.content for other in (*suite.models, *opponents))
+        if taken:  # the model as it is stays on the leaderboard, and this is a variant of it
+            changes = ", ".join(f"{key}={value}" for key, value in settings.items())
+            name = f"{candidate.name} ({changes})"
+            candidate = ListedModel(name, candidate.model, inherit=candidate.name)
+        candidate = replace(candidate, overrides=dict(settings))
     if opponents and opponents[0].name == candidate.name:  # two versions of one class, or a copy
         opponents = [
             replace(opponents[0], name=f"{candidate.name} (opponent)", table=candidate.name)
@@ -136,8 +177,12 @@ def _distinct(entries: list[Listed]) -> list[Listed]:
     return list(kept.values())
 
 
-def _checked_name(name: str) -> str:
-    if re.search(r'[\x00-\x1f/\\:*?"<>|]|^[.\s]|^store\.sqlite', name) or len(name.encode()) > 200:
+def checked_name(name: str) -> str:
+    if (
+        not name
+        or re.search(r'[\x00-\x1f/\\:*?"<>|]|^[.\s]|^store\.sqlite', name)
+        or len(name.encode()) > 200
+    ):
         raise InputError(f"The name {name!r} can't be a folder's. Use letters, digits and dashes.")
     return name
 

@@ -1,6 +1,8 @@
 """The TOML form of a suite, and reading it strictly."""
 
+import ast
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -14,8 +16,10 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 10_000_000
+MAX_WHOLE = 10**19
+_TOO_LONG = "A whole number has over 19 digits. Give a smaller one."
 MAX_SPLITS = 1_000
 MAX_TRIALS = 10_000
 
@@ -71,6 +75,8 @@ class ModelEntry(Strict):
     model: str
     name: str | None = None
     settings: dict[str, Any] = {}
+    # True takes the settings of the same model without them, and a name those of that model.
+    inherit: bool | str | None = None
 
 
 class SuiteFile(Strict):
@@ -79,6 +85,8 @@ class SuiteFile(Strict):
     description: str = ""
     datasets: list[Any] = []
     models: list[Any] = []
+    # The user's own, beside the built-in ones.
+    metrics: list[str] = []
     splits: Annotated[int, Field(ge=1, le=MAX_SPLITS)] = 10
     seed: Annotated[int, Field(ge=0, le=1_000_000_000)] = 0
     trials: Annotated[int, Field(ge=0, le=MAX_TRIALS)] = 0
@@ -118,6 +126,8 @@ def read_suite_file(path: Path) -> SuiteFile:
             f"{path} is not valid TOML: {error}. Names go in straight quotes, paths take forward "
             'slashes, and a key with a colon or a dot is quoted: [settings.gcn."cora:public"].'
         ) from None
+    except ValueError:  # Python reads no number of over 4,300 digits
+        raise InputError(f"In {path}: {_TOO_LONG}") from None
     if isinstance(document.get("format"), int) and document["format"] > FORMAT:
         raise InputError(f"{path} is a suite for a newer bench. Upgrade bench to run it.")
     try:
@@ -126,7 +136,31 @@ def read_suite_file(path: Path) -> SuiteFile:
         raise InputError(f"In {path}: {error}") from None
 
 
+def read_setting(text: str) -> tuple[str, Any]:
+    """KEY=VALUE as --set takes it. The value is TOML's or Python's, and otherwise text."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals):
+        raise InputError(f"--set {text} must be KEY=VALUE, like --set hidden=128.")
+    for read in (
+        lambda: tomllib.loads(f"value = {value}")["value"],
+        lambda: ast.literal_eval(value),
+    ):
+        with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+            if not _is_huge(found := read()):
+                return key, list(found) if isinstance(found, tuple) else found
+    return key, value
+
+
+def _is_huge(value: Any) -> bool:
+    """TOML's whole numbers have 64 bits. Python cannot even print one that is far longer."""
+    if isinstance(value, dict | list):
+        return any(map(_is_huge, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, int) and abs(value) >= MAX_WHOLE
+
+
 def validated(form: type[Form], values: dict[str, Any]) -> Form:
+    if _is_huge(values):
+        raise InputError(_TOO_LONG)
     try:
         return form.model_validate(values)
     except ValidationError as error:

@@ -97,7 +97,9 @@ class Executor:
 
 
 def shared_name(dataset: Dataset) -> str:
-    return key_of(graph=dataset.fingerprint, splits=[split.fingerprint for split in dataset.splits])
+    splits = [split.fingerprint for split in dataset.splits]
+    links = dataset.links and dataset.links.fingerprint
+    return key_of(graph=dataset.fingerprint, splits=splits, links=links, name=dataset.name)
 
 
 def shared(folder: Path, name: str) -> Any:

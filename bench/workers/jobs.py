@@ -6,24 +6,46 @@ from typing import Any
 
 from bench.metrics import compute
 from bench.models.builtin import Builtin
-from bench.store.records import Json
+from bench.plugins.explaining import explained
+from bench.plugins.own_metrics import value_of
+from bench.plugins.user_code import UserCode
+from bench.store.records import MetricValue
 from bench.training.regime import Regime
 from bench.workers.executors import shared
+from bench.workers.isolation import isolated
 
 
 @dataclass(frozen=True)
 class Job:
     key: str
+    # The model as it is listed.
+    name: str
     # The names under which the dataset, and a user's model, were shared.
     dataset: str
     model: Builtin | str
     settings: dict[str, Any]
+    # Which of the cell's runs this is, and the split that it takes.
+    index: int
     split: int
     seed: int
     regime: Regime
-    # Keep a sample of the gates, if the model has any.
-    gates: bool
+    # Predict every node, even where training is sampled and that costs more.
+    all_nodes: bool = False
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """Two copies of a user's code share their keys, but may read different files."""
+        return self.key, self.model if isinstance(self.model, str) else ""
 
 
-def measure(folder: Path, dataset: str, keys: list[str]) -> dict[str, Json]:
-    return {key: value._asdict() for key, value in compute(shared(folder, dataset), keys).items()}
+def measure(folder: Path, dataset: str, keys: list[str]) -> dict[str, MetricValue]:
+    values = compute(shared(folder, dataset), keys)
+    return {key: MetricValue(**value._asdict()) for key, value in values.items()}
+
+
+def measure_own(folder: Path, dataset: str, place: str) -> dict[str, MetricValue]:
+    code: UserCode = shared(folder, place)
+    loaded = shared(folder, dataset)
+    with explained(), isolated(code, folder) as use:
+        value = value_of(use.value, loaded)
+    return {code.name: MetricValue(**value._asdict(), inputs=use.inputs)}

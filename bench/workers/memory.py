@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,13 +18,25 @@ GB = 1 << 30
 WORKER_BYTES = GB // 2
 
 
-def total_memory() -> int:
-    """The machine's, or the container's where that is less."""
+def total_memory(root: Path = Path("/")) -> int:
+    """The machine's, or less where a container or a SLURM job limits this process."""
     limits = [psutil.virtual_memory().total]
-    for file in ("memory.max", "memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            limits.append(int(Path("/sys/fs/cgroup", file).read_text()))
+    for file in _limit_files(root):
+        with suppress(OSError, ValueError):  # there is no such group here, or it says "max"
+            limits.append(int(file.read_text()))
     return min(limits)
+
+
+def _limit_files(root: Path) -> Iterator[Path]:
+    """Of the process's own cgroup and of each above it, in versions 2 and 1."""
+    groups = {"": "/", "memory": "/"}
+    with suppress(OSError, ValueError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            groups |= dict.fromkeys(controllers.split(","), group)
+    for controller, name in ("", "memory.max"), ("memory", "memory.limit_in_bytes"):
+        own = Path(groups[controller].lstrip("/"))
+        yield from (root / "sys/fs/cgroup" / controller / g / name for g in (own, *own.parents))
 
 
 def free_memory() -> int:

@@ -19,6 +19,8 @@ ENVIRONMENT = {
     "MALLOC_TRIM_THRESHOLD_": str(512 << 20),
     "PYTHONHASHSEED": "0",
 }
+# Idle workers that are kept for their own owners when another's has to start.
+SPARE_WORKERS = 1
 # Unlike multiprocessing's spawn, this never runs the user's script again.
 _START = (
     "import json, sys; sys.path[:] = json.loads(sys.argv.pop()); "
@@ -33,6 +35,8 @@ class Call(NamedTuple):
     function: str
     arguments: tuple[Any, ...] = ()
     time_limit: float | None = None
+    # Whose code it runs. A worker serves one owner all its life; built-in code has none.
+    owner: str = ""
 
 
 class Reply(NamedTuple):
@@ -46,7 +50,8 @@ class Slots:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._idle: list[subprocess.Popen[bytes]] = []
+        # Each with its owner, the longest idle first.
+        self._idle: dict[subprocess.Popen[bytes], str] = {}
         self._all: set[subprocess.Popen[bytes]] = set()
         self._lock = threading.Lock()
         self._closed = False
@@ -55,7 +60,13 @@ class Slots:
         with self._lock:
             if self._closed:
                 return Reply(error="The command was stopped.")
-            worker = self._idle.pop() if self._idle else self._start()
+            fitting = [worker for worker, owner in self._idle.items() if owner == call.owner]
+            leaving = fitting[-1:] or list(self._idle)[:-SPARE_WORKERS]
+            for worker in leaving:
+                del self._idle[worker]
+            worker = leaving.pop() if fitting else self._start()
+        for other in leaving:
+            self._stop(other)
         assert worker.stdin and worker.stdout
         late = threading.Event()
 
@@ -71,21 +82,24 @@ class Slots:
             pickle.load(worker.stdout)  # its imports are done: they don't count against the limit
             if call.time_limit:
                 timer.start()
-            reply: Reply = pickle.load(worker.stdout)
+            reply, retired = pickle.load(worker.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self._stop(worker)
             limit = call.time_limit if late.is_set() else None
             return Reply(error=_why_lost(worker.returncode, limit))
         finally:
             timer.cancel()
-        with self._lock:
-            self._idle.append(worker)
+        if retired:
+            self._stop(worker)
+        else:
+            with self._lock:
+                self._idle[worker] = call.owner
         return reply
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            workers, idle = list(self._all), self._idle
+            workers, idle = list(self._all), list(self._idle)
         for worker in workers:
             worker.kill()  # a busy one's thread then tidies it away
         for worker in idle:

@@ -1,7 +1,8 @@
 """The jobs that need torch. Only workers import this."""
 
 import platform
-import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
@@ -10,82 +11,97 @@ from typing import Any
 import dgl
 import numpy as np
 import torch
+from scipy.special import softmax
 
-from bench.data.dataset import Dataset
-from bench.errors import InputError
-from bench.metrics import local_homophily
 from bench.models.builtin import Builtin
 from bench.plugins import tryout
-from bench.plugins.local_code import files_read, loaded_files
-from bench.plugins.user_model import UserModel
+from bench.plugins.explaining import explain, explained
+from bench.plugins.live_state import module_state
 from bench.store.records import Json, Run
+from bench.training.graph_view import holds_prepared
 from bench.training.loop import Diverged
-from bench.training.methods import Fitted, fitted
-from bench.training.scoring import SCORES, hits
+from bench.training.methods import Fitted, FittedModule, fitted
 from bench.version import __version__
+from bench.workers.assessment import Assessor, Finished
 from bench.workers.executors import shared
+from bench.workers.isolation import Use, isolated
 from bench.workers.jobs import Job
 
-GATE_SAMPLE = 150
-# Each bin's name and lower end.
-HOMOPHILY_BINS = {"0–0.2": 0.0, "0.2–0.4": 0.2, "0.4–0.6": 0.4, "0.6–0.8": 0.6, "0.8–1": 0.8}
-DEGREE_BINS = {"0–1": 0, "2–3": 2, "4–7": 4, "8–15": 8, "16+": 16}
+DIAGNOSED_NODES = 150
+MAX_DIAGNOSTICS = 8
 
 
-def train(folder: Path, job: Job, device: str) -> Run:
-    _reset_torch()
-    dataset, bins = _dataset(folder, job.dataset)
-    split, environment = dataset.splits[job.split], _environment(device)
+def train(folder: Path, job: Job, device: str) -> Finished:
+    assessor = _assessor(folder, job.dataset)
     try:
-        with _model(folder, job.model).loaded() as model:
-            found = fitted(model, dataset, split, job.settings, job.seed, job.regime, device)
-            fit, logits, labels = found.fit, found.predict(split.test), dataset.labels[split.test]
-            wanted = job.gates and isinstance(job.model, Builtin)
-            gates = _gate_sample(found, split.val) if wanted else None
+        with _loaded(folder, job.model) as use:
+            run, outputs, _ = _train(use.value, assessor, job, device)
+    except (Exception, SystemExit) as error:
+        return Finished(Run(status="failed", error=explain(error)))
+    facts = {"settings": job.settings, "inputs": use.inputs, "environment": _environment(device)}
+    return Finished(run.model_copy(update=facts), outputs, use.opened)
+
+
+def _train(model_class: type, assessor: Assessor, job: Job, device: str) -> Finished:
+    dataset = assessor.dataset
+    split = dataset.splits[job.split]
+    try:
+        model = fitted(model_class, dataset, split, job.settings, job.seed, job.regime, device)
     except Diverged as error:
         advice = " Look for a division by zero, or try a lower `lr`."
-        return Run(
-            "diverged", epochs=error.epoch, error=f"{error}{advice}", environment=environment
-        )
-    except (Exception, SystemExit) as error:
-        return Run("failed", error=tryout.explain(error), environment=environment)
-    correct = hits(logits, labels)
-    return Run(
-        "ok",
-        val=fit.val,
-        test=SCORES[dataset.score](logits, labels),
-        epochs=fit.epochs,
-        best_epoch=fit.best_epoch,
-        seconds=round(fit.seconds, 4),
-        parameters=found.parameters,
-        breakdown={kind: _tally(n, of[split.test], correct) for kind, (n, of) in bins.items()},
-        gates=gates,
-        environment=environment,
+        return Finished(Run(status="diverged", epochs=error.epoch, error=f"{error}{advice}"))
+    # The test nodes come first, so that sampling draws the same for them whatever else is asked.
+    nodes = split.test
+    if job.all_nodes or job.regime.sampling is None:
+        nodes = np.concatenate([nodes, np.setdiff1d(np.arange(dataset.num_nodes), nodes)])
+    parts = np.split(nodes, [len(split.test)]) if job.regime.sampling else [nodes]
+    scores = np.concatenate([model.predict(part) for part in parts if len(part)])
+    run = assessor.run(
+        split.test,
+        scores[: len(split.test)],
+        val=model.fit.val,
+        epochs=model.fit.epochs,
+        best_epoch=model.fit.best_epoch,
+        seconds=round(model.fit.seconds, 4),
+        parameters=model.parameters,
+        diagnostics=_diagnostics(model, assessor, split.val) if job.index == 0 else None,
     )
+    is_module = isinstance(model, FittedModule)  # asking it would predict a second time
+    shares = softmax(scores, axis=1) if is_module else model.probabilities(nodes)
+    return Finished(run, assessor.outputs(nodes, scores, shares, model.fit.curve))
 
 
-def check(folder: Path, name: Builtin | str, settings: dict[str, Any], device: str) -> Json:
-    """Try the model out. Returns its description, and the local files that it ran."""
-    _reset_torch()
-    model, before = _model(folder, name), set(sys.modules)
-    try:
-        with files_read(getattr(model, "folders", ())[:1]) as read, model.loaded() as model_class:
-            description = tryout.describe_class(model_class)
-            tryout.try_out(model_class, description.defaults | settings, device)
-            ran = loaded_files(set(sys.modules) - before)
-    except (Exception, SystemExit) as error:
-        raise InputError(tryout.explain(error)) from None
-    known = getattr(model, "snapshot", {})
-    files = sorted(read | {path for module, path in ran.items() if module not in known})
-    return {"description": asdict(description), "files": files}
+def check(folder: Path, model: Builtin | str, settings: dict[str, Any], device: str) -> Json:
+    """Try the model out, once it has the settings that it requires, and say what it is like."""
+    with explained(), _loaded(folder, model) as use:
+        modules = () if isinstance(model, Builtin) else shared(folder, model).snapshot
+        state = module_state(use.value, modules)
+        description = tryout.describe_class(use.value)
+        if settings.keys() >= set(description.required):
+            tryout.try_out(use.value, description.defaults | settings, device)
+    inputs = use.inputs and use.inputs.as_json()
+    return {"description": asdict(description), "inputs": inputs, "state": state}
 
 
 def check_device(folder: Path, device: str) -> None:
     tryout.check_device(device)
 
 
+@contextmanager
+def _loaded(folder: Path, model: Builtin | str) -> Iterator[Use]:
+    _reset_torch()
+    if isinstance(model, Builtin):
+        yield Use(model.load())
+    else:
+        with isolated(shared(folder, model), folder) as use:
+            try:
+                yield use
+            finally:
+                use.lasting = holds_prepared()
+
+
 def _reset_torch() -> None:
-    """Undo what an earlier model in this worker may have set."""
+    """Undo what an earlier run in this worker may have set."""
     torch.set_default_dtype(torch.float32)
     torch.set_num_threads(1)
     torch.set_grad_enabled(True)
@@ -95,32 +111,20 @@ def _reset_torch() -> None:
     torch.set_flush_denormal(True)
 
 
-def _model(folder: Path, model: Builtin | str) -> Builtin | UserModel:
-    return model if isinstance(model, Builtin) else shared(folder, model)
-
-
 @lru_cache(maxsize=16)
-def _dataset(folder: Path, name: str) -> tuple[Dataset, dict[str, tuple[list[str], np.ndarray]]]:
-    """The dataset and, for each kind of bin, their names and each node's (−1 for none)."""
-    dataset = shared(folder, name)
-    kinds: dict[str, tuple[dict[str, Any], np.ndarray]] = {
-        "homophily": (HOMOPHILY_BINS, np.nan_to_num(local_homophily(dataset), nan=-1) + 1e-9),
-        "degree": (DEGREE_BINS, dataset.degrees),
-    }
-    return dataset, {
-        kind: (list(ends), (np.digitize(values, list(ends.values())) - 1).astype(np.int8))
-        for kind, (ends, values) in kinds.items()
-    }
+def _assessor(folder: Path, name: str) -> Assessor:
+    return Assessor(shared(folder, name))
 
 
-def _tally(names: list[str], bins: np.ndarray, correct: np.ndarray) -> Json:
-    inside = {name: correct[bins == index] for index, name in enumerate(names)}
-    return {name: [int(found.sum()), len(found)] for name, found in inside.items()}
-
-
-def _gate_sample(found: Fitted, val: np.ndarray) -> Json | None:
-    columns = found.diagnostics(val[torch.randperm(len(val))[:GATE_SAMPLE].numpy()]).items()
-    return {name: [round(v, 3) for v in values.tolist()] for name, values in columns} or None
+def _diagnostics(model: Fitted, assessor: Assessor, nodes: np.ndarray) -> Json | None:
+    sample = np.random.default_rng(0).permutation(nodes)[:DIAGNOSED_NODES]
+    found = dict(list(model.diagnostics(sample).items())[:MAX_DIAGNOSTICS])
+    if len(found) == 1:  # the figure draws the first against the others
+        found.setdefault("local homophily", assessor.homophily[sample[: len(*found.values())]])
+    return {
+        name: [float(f"{value:.3g}") if np.isfinite(value) else None for value in values.tolist()]
+        for name, values in found.items()
+    } or None
 
 
 def _environment(device: str) -> str:

@@ -8,8 +8,15 @@ import sys
 import threading
 from typing import Any, BinaryIO
 
-from bench.errors import BenchError
+from bench.errors import BenchError, cut
 from bench.workers.slots import Reply
+
+_retiring = threading.Event()
+
+
+def retire() -> None:
+    """Make this call the worker's last, because its process is no longer as a new one would be."""
+    _retiring.set()
 
 
 def serve() -> None:
@@ -30,10 +37,10 @@ def serve() -> None:
                 _send(replies, None)
             reply = Reply(function(*arguments))
         except BenchError as error:
-            reply = Reply(error=str(error))
+            reply = Reply(error=cut(str(error)))
         except Exception as error:
-            reply = Reply(error=f"{type(error).__name__}: {error}")
-        _send(replies, reply)
+            reply = Reply(error=cut(f"{type(error).__name__}: {error}"))
+        _send(replies, (reply, _retiring.is_set()))
 
 
 def _listen(calls: BinaryIO, waiting: "queue.SimpleQueue[Any]") -> None:

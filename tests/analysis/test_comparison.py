@@ -75,15 +75,32 @@ def test_unequal_budgets_and_sampling_are_warned_of_once():
 
 def test_the_breakdown_pools_nodes_over_the_splits_both_finished():
     def run(dataset, model, split):
-        correct, total = [(1, 2), (2, 8), (5, 5)][split]
-        correct += model == "Net"
-        return {"breakdown": {"degree": {"10+": [correct, total], "2-9": [1, 1], "1": [0, 0]}}}
+        correct, total = [(10, 20), (20, 80), (50, 50)][split]
+        correct += 10 * (model == "Net")
+        return {"breakdown": {"degree": {"10+": [correct, total], "2-9": [10, 10], "1": [0, 0]}}}
 
     scores = {"texas": {"gcn": [0.5, 0.5, 0.5], "Net": [0.5, 0.5, None]}}
-    assert compared(scores, runs=run).breakdown.to_numpy().tolist() == [
-        ["texas", "degree", "2-9", 1, 1, 1],
-        ["texas", "degree", "10+", 5, 0.5, 0.3],
+    found = compared(scores, runs=run).breakdown
+    assert found.loc[:, "by":"gain"].to_numpy().tolist() == [
+        ["degree", "2-9", 10, 1, 1, 0],
+        ["degree", "10+", 50, 0.5, 0.3, 0.2],
     ]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "bins"),
+    [
+        ([12, 10, 30, 10], {"0–1": 12, "2–3": 10, "4–7": 30, "8+": 10}),
+        ([4, 7, 30, 9], {"0–3": 11, "4+": 39}),
+        ([20, 3, 0, 3], {"0+": 26}),
+        ([0, 2, 3, 0], {"2–7": 5}),
+    ],
+)
+def test_small_bins_join_their_neighbours(sizes, bins):
+    counts = {name: [0, n] for name, n in zip(["0–1", "2–3", "4–7", "8+"], sizes, strict=True)}
+    scores = {"texas": {"gcn": [0.5, 0.5], "Net": [0.5, 0.5]}}
+    found = compared(scores, runs=lambda *_: {"breakdown": {"degree": counts}}).breakdown
+    assert dict(zip(found["bin"], found["nodes"], strict=True)) == bins
 
 
 def test_wins_are_the_candidates_even_when_it_ranks_last():

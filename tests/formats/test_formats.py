@@ -9,9 +9,10 @@ import pytest
 
 from bench.errors import InputError
 from bench.outputs import write_folder
+from bench.runner.guests import leaderboard_of
 from bench.runner.session import Options, run_suite
 from bench.store.database import Store
-from bench.store.manifest import read_manifest, stored_manifest
+from bench.store.manifest import read_manifest
 from bench.suite.loading import load_suite
 
 HERE = Path(__file__).parent
@@ -21,7 +22,7 @@ def from_store(folder):
     with closing(sqlite3.connect(folder / "store.sqlite")) as connection:
         connection.executescript((HERE / "store-1.sql").read_text())
     with closing(Store(folder)) as store:
-        return stored_manifest(store, "sample")
+        return leaderboard_of(store, "sample")
 
 
 @pytest.mark.parametrize("read", [from_store, lambda _: read_manifest(HERE / "results-1.json")])
@@ -38,6 +39,6 @@ def test_a_suite_still_plans_its_runs(tmp_path):
 
 
 def test_newer_results_are_refused(tmp_path):
-    (tmp_path / "results.json").write_text('{"format": 2}')
+    (tmp_path / "results.json").write_text('{"format": 3}')
     with pytest.raises(InputError, match="newer bench"):
         read_manifest(tmp_path / "results.json")

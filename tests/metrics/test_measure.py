@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
+from bench import measure
 from bench.errors import InputError
-from bench.metrics import METRICS, compute, measure, measurement
+from bench.metrics import METRICS, compute, measurement
 from tests.metrics import slow
 from tests.metrics.slow import make, random_parts
 

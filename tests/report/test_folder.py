@@ -34,8 +34,9 @@ def test_the_csv_files_have_their_documented_columns(tmp_path):
         "metrics": "dataset,metric,value",
         "correlations": "metric,model,target,n,spearman,pearson,low,high,p",
         "comparison": "dataset,model,against,gain,low,high,p,verdict",
+        "breakdown": "dataset,model,against,by,bin,nodes,accuracy,against_accuracy,gain,low,high",
     }
-    assert [len(tables[name]) for name in sorted(tables)] == [4, 3, 4, 80]
+    assert [len(tables[name]) for name in sorted(tables)] == [20, 4, 3, 4, 80]
     assert list(tables["runs"]["test"]) == pytest.approx(list(results.runs["test"]), abs=1e-15)
     assert json.loads(tables["runs"]["settings"][0]) == {"layers": 2}
 
@@ -90,7 +91,9 @@ def test_captions_say_how_the_numbers_were_obtained(tmp_path):
         "109,381",
     ):
         assert sentence in text
-    assert "leaks" not in page(replace(results, select="per-split"), tmp_path)
+    assert "leaks" not in page(
+        replace(results, runs=results.runs.assign(select="per-split")), tmp_path
+    )
 
 
 @pytest.mark.parametrize(
@@ -130,12 +133,12 @@ def test_only_figures_whose_numbers_changed_are_drawn_again(tmp_path, drawn):
     results = simulated.suite(["texas", "cora"], ["mlp", "alagcn"], [])
     write_report(results, tmp_path)
     write_report(results, tmp_path)
-    assert drawn == ["heat_map", "gates"]
+    assert drawn == ["heat_map", "diagnostics"]
     results.runs.loc[0, "test"] += 0.1
     write_report(results, tmp_path)
     (tmp_path / "figures/gates.pdf").unlink()
     write_report(results, tmp_path)
-    assert drawn[2:] == ["heat_map", "gates"]
+    assert drawn[2:] == ["heat_map", "diagnostics"]
 
 
 def test_generated_graphs_get_their_own_file_beside_real_ones(tmp_path):

@@ -78,9 +78,12 @@ def test_a_folder_is_checked_for_missing_edited_and_stale_files(tmp_path, drawn)
     assert not publish(RESULTS, site, check=True)
     assert not site.exists()
     assert not publish(RESULTS, site, check=False)
-    for name in ("runs.csv", "comparison.csv", "figures/gain.png"):
+    for name in ("runs.csv", "figures/gain.png"):
         assert publish(RESULTS, site, check=True)
-        (site / name).write_text("stale")
+        (site / name).write_text("edited")
         assert not publish(RESULTS, site, check=True)
-        assert (site / name).read_text() == "stale"
-        publish(RESULTS, site, check=False)
+        assert (site / name).read_text() == "edited"
+        (site / name).unlink()
+        assert not publish(RESULTS, site, check=False)
+    publish(replace(RESULTS, candidate="gcn"), site, check=False)
+    assert not publish(RESULTS, site, check=True)

@@ -42,7 +42,7 @@ def test_names_are_not_markup_and_long_ones_are_folded(printed):
 
 def test_a_comparison_gives_verdicts_then_ranks_then_where_the_gain_lies(printed):
     results = simulated.suite(["texas", "cora"], ["mlp", "gcn", "Net"], [], candidate="Net")
-    results.runs.loc[results.runs["model"] == "Net", "trials"] = 0
+    results.runs.loc[results.runs["model"] == "Net", ["trials", "budget"]] = 0
     out = printed(print_comparison, results)
     assert re.search(r"(?m)^texas +gcn +[+-]\d+\.\d\d ± \d\.\d\d +<?\d\.\d{3} +\w+ *$", out)
     parts = ["verdicts", "Unequal search", "across datasets", "local homophily", "by degree"]

@@ -8,7 +8,7 @@ import torch
 
 import bench
 from bench.errors import InputError
-from bench.plugins import user_model
+from bench.plugins import user_code
 from bench.plugins.tryout import describe_class
 from bench.training.construction import build_model
 from bench.workers.executors import Executor
@@ -25,9 +25,9 @@ def try_out(tmp_path_factory):
     executor = Executor(tmp_path_factory.mktemp("scratch"), 1)
 
     def error(spec):
-        model = user_model.from_file(spec, Path())
-        executor.share(model.identity, model)
-        call = Call("bench.workers.training_jobs:check", (model.identity, {}, "cpu"))
+        model = user_code.from_spec(spec, Path())
+        executor.share(model.place, model)
+        call = Call("bench.workers.training_jobs:check", (model.place, {}, "cpu"))
         return executor.reply(executor.submit(call)).error
 
     yield error
@@ -112,7 +112,7 @@ def test_a_model_in_a_package_may_import_relatively(project, try_out):
     project.write("lab/parts/width.py", "WIDTH = 3")
     project.model("from .parts.width import WIDTH", "lab/net.py")
     assert try_out("lab/net.py:Net") == ""
-    assert "lab.parts.width" in user_model.from_file("lab/net.py:Net", Path()).snapshot
+    assert "lab.parts.width" in user_code.from_spec("lab/net.py:Net", Path()).snapshot
 
 
 def test_identity_follows_the_code_and_not_its_place(project):
@@ -120,7 +120,7 @@ def test_identity_follows_the_code_and_not_its_place(project):
         project.write(f"{folder}/helper.py", helper)
         project.write(f"{folder}/unused.py", folder)
         project.model("from helper import SCALE", f"{folder}/net.py")
-        return user_model.from_file(f"{folder}/net.py:Net", Path()).identity
+        return user_code.from_spec(f"{folder}/net.py:Net", Path()).identity
 
     assert identity("a", "SCALE = 1") == identity("b", "SCALE = 1") != identity("c", "SCALE = 2")
 
@@ -208,7 +208,7 @@ def cell(source):
 def test_a_notebooks_class_is_known_by_its_code_and_what_that_uses():
     def model(before, line="x = scaled(x)"):
         helper = "def scaled(x): return x * SCALE\n"
-        return user_model.from_class(cell(f"{before}\n{helper}{PLAIN.replace('pass', line)}"))
+        return user_code.from_object(cell(f"{before}\n{helper}{PLAIN.replace('pass', line)}"))
 
     first = model("SCALE = 1")
     assert first.identity == model("\n\nunused = 5\nSCALE = 1").identity and not first.warning

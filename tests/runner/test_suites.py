@@ -50,7 +50,7 @@ def test_a_built_in_suite_loads(name):
         (BASE + "[settings.gcn.karat]\nlr = 0.1", "Did you mean 'karate'?"),
         (BASE + "[[settings.gcn.karate]]\n[[settings.gcn.karate]]", "settings for 2 splits"),
         (BASE + 'name = "../up"', "can't be a folder's"),
-        (BASE + "format = 2", "newer bench"),
+        (BASE + "format = 3", "newer bench"),
         (BASE + "splits = ", "not valid TOML"),
         (BASE.replace("gcn", "GCN"), "Did you mean 'gcn'?"),
         (BASE.replace("karate", "texsa"), "Did you mean 'texas'?"),
@@ -107,7 +107,7 @@ def test_the_nearest_setting_wins(project):
     tuned = BASE + 'tuned = ["found.toml"]\n'
     assert cell_of(project, tuned).choices[0].trials == 9
     own = "[settings.gcn]\nlr = 0.2\nhidden = 2\n[settings.gcn.karate]\nlr = 0.1"
-    settings, trials = cell_of(project, tuned + own).choices[0]
+    settings, trials, _ = cell_of(project, tuned + own).choices[0]
     assert [settings[key] for key in ("lr", "hidden", "layers", "dropout")] == [0.1, 2, 3, 0.5]
     assert trials == 0  # no search found these
 

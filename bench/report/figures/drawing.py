@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from PIL import Image, PngImagePlugin
 
 from bench.report.escaping import one_line
-from bench.report.figures import plots
+from bench.report.figures import comparison_plots, plots
 
 _STYLE = {
     "figure.dpi": 130,
@@ -33,7 +33,8 @@ def render(plot: str, data: pd.DataFrame, labels: dict[str, str], stamp: str) ->
         warnings.filterwarnings("ignore", "Glyph .* missing")  # drawn as a box
         figure = Figure(layout="constrained")
         canvas = FigureCanvasAgg(figure)
-        getattr(plots, plot)(figure, data, **{key: one_line(text) for key, text in labels.items()})
+        draw = getattr(comparison_plots, plot, None) or getattr(plots, plot)
+        draw(figure, data, **{key: one_line(text) for key, text in labels.items()})
         canvas.draw()
         pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
         figure.set_layout_engine("none")  # laying out again is most of the cost

@@ -72,7 +72,7 @@ def scatter(figure: Figure, data: pd.DataFrame, y: str) -> None:
     """`y` against `x` in each `panel`. Points are told apart by `group`, or else by `name`."""
     groups = list(data["group"].unique())
     panels = list(data.groupby("panel", sort=False))
-    grid = _grid(figure, len(panels), columns=2, height=2.9)
+    grid = panel_grid(figure, len(panels), columns=2, height=2.9)
     for axes, (title, rows) in zip(grid, panels, strict=True):
         if rows["y"].min() < 0 < rows["y"].max():
             axes.axhline(0, color="0.8", linewidth=0.8)
@@ -82,12 +82,12 @@ def scatter(figure: Figure, data: pd.DataFrame, y: str) -> None:
         axes.margins(0.12)
     figure.supylabel(y)
     if any(groups):
-        _legend(figure, groups, linestyle="")
+        legend(figure, groups, linestyle="")
         return
     figure.draw_without_rendering()  # labels are placed by where the points end up
     figure.set_layout_engine("none")
     for axes, (_, rows) in zip(grid, panels, strict=True):
-        _label_points(axes, rows)
+        label_points(axes, rows)
 
 
 def curves(figure: Figure, data: pd.DataFrame, y: str) -> None:
@@ -95,7 +95,7 @@ def curves(figure: Figure, data: pd.DataFrame, y: str) -> None:
     lines = list(data["line"].unique())
     panels = list(data.groupby(["axis", "panel"], sort=False))
     columns = data["panel"].nunique() if data["axis"].nunique() > 1 else 3
-    grid = _grid(figure, len(panels), columns if columns > 1 else 2, height=2.2)
+    grid = panel_grid(figure, len(panels), columns if columns > 1 else 2, height=2.2)
     for axes, ((axis, title), rows) in zip(grid, panels, strict=True):
         for line, points in rows.sort_values("x", kind="stable").groupby("line", sort=False):
             look, joined = _look(lines.index(line)), points["joined"].all()
@@ -108,22 +108,21 @@ def curves(figure: Figure, data: pd.DataFrame, y: str) -> None:
             MaxNLocator("auto", steps=[1, 2, 5, 10], integer=axis == "layers")
         )
     figure.supylabel(y)
-    _legend(figure, lines, linestyle="-")
+    legend(figure, lines, linestyle="-")
 
 
-def gates(figure: Figure, data: pd.DataFrame) -> None:
-    """Each node's `gate` against its `similarity` and its `entropy`, in each `panel`."""
-    panels = list(data.groupby("panel", sort=False))
-    figure.set_size_inches(1.6 + 1.4 * len(panels), 3.8)
-    grid = figure.subplots(2, len(panels), sharey=True, squeeze=False)
-    for column, (title, nodes) in zip(grid.T, panels, strict=True):
+def diagnostics(figure: Figure, data: pd.DataFrame, y: str) -> None:
+    """Each node's `y` against its `x`, with a row for each `axis` and a column for each `panel`."""
+    names, panels = list(data["axis"].unique()), list(data.groupby("panel", sort=False))
+    figure.set_size_inches(1.6 + 1.4 * len(panels), 0.4 + 1.7 * len(names))
+    grid = figure.subplots(len(names), len(panels), sharey=True, squeeze=False)
+    for column, (title, rows) in zip(grid.T, panels, strict=True):
         column[0].set_title(title.replace(",", ",\n"))
-        for axes, score, colour in zip(column, ("similarity", "entropy"), COLOURS, strict=False):
-            axes.plot(
-                nodes[score], nodes["gate"], ".", color=colour, alpha=0.3, markersize=4, mew=0
-            )
-            axes.set_xlabel(score)
-    figure.supylabel("gate")
+        for axes, name, colour in zip(column, names, COLOURS, strict=False):
+            nodes = rows[rows["axis"] == name]
+            axes.plot(nodes["x"], nodes["y"], ".", color=colour, alpha=0.3, markersize=4, mew=0)
+            axes.set_xlabel(name)
+    figure.supylabel(y)
 
 
 def _length(names: Iterable[str]) -> float:
@@ -135,22 +134,27 @@ def _look(index: int) -> dict[str, Any]:
     return {"color": colour, "marker": marker, "markersize": 3.5, "linewidth": 1.1}
 
 
-def _grid(figure: Figure, panels: int, columns: int, height: float) -> list[Axes]:
+def panel_grid(figure: Figure, panels: int, columns: int, height: float) -> list[Axes]:
     columns = min(columns, panels)
     rows = math.ceil(panels / columns)
     figure.set_size_inches(max(WIDTH, 2.4 * columns) if columns > 1 else 4.5, height * rows + 0.3)
     return [figure.add_subplot(rows, columns, index + 1) for index in range(panels)]
 
 
-def _legend(figure: Figure, names: list[str], linestyle: Literal["", "-"]) -> None:
-    handles = [Line2D([], [], linestyle=linestyle, **_look(index)) for index in range(len(names))]
+def legend(
+    figure: Figure, names: list[str], linestyle: Literal["", "-"], marked: bool = True
+) -> None:
+    looks: list[Any] = [
+        _look(index) | ({} if marked else {"marker": ""}) for index in range(len(names))
+    ]
+    handles = [Line2D([], [], linestyle=linestyle, **look) for look in looks]
     columns = max(1, int(figure.get_figwidth() / (_length(names) + 0.6)))
     # The space keeps matplotlib from hiding a name that starts with an underscore.
     labels = [f" {name}" for name in names]
     figure.legend(handles, labels, loc="outside upper center", ncols=columns, handletextpad=0.3)
 
 
-def _label_points(axes: Axes, points: pd.DataFrame) -> None:
+def label_points(axes: Axes, points: pd.DataFrame) -> None:
     """Put each name at the nearest place that is inside the axes and covers nothing."""
     unit = axes.figure.dpi / 72
     centres = axes.transData.transform(points[["x", "y"]].to_numpy(dtype=float))

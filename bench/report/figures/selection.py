@@ -1,63 +1,41 @@
 """Which figures the results support, and the numbers in each."""
 
-import hashlib
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from bench.analysis.comparison import Comparison
 from bench.analysis.correlation import Correlations, metric_values
 from bench.analysis.results import Results
 from bench.analysis.scores import BASELINE, finished
 from bench.analysis.significance import LEVEL
-from bench.report.escaping import one_line
+from bench.report.figures.comparing import comparison_figures
+from bench.report.figures.figure import Figure
 from bench.report.tables.graph_tables import TARGET_NAMES, focus
 
-NAMES = ["gain", "sweep", "depth", "gates"] + [
-    f"{name}-{kind}" for name in ("correlations", "predictors") for kind in ("real", "generated")
-]
-FORMATS = ("png", "pdf")
-_DRAWING_CODE = ("drawing.py", "plots.py")
 
-
-@dataclass(frozen=True)
-class Figure:
-    """`plot` names the function of `plots` that draws `data`, given `labels` as keywords."""
-
-    name: str
-    plot: str
-    data: pd.DataFrame
-    caption: str
-    labels: dict[str, str] = field(default_factory=dict)
-
-    def files(self, folder: Path) -> dict[str, bytes]:
-        """Each format's content: what `folder` has, if the same code drew the same numbers."""
-        drawn_from = [self.plot, repr(self.labels), self.data.to_csv(float_format="%.6f")]
-        drawn_from += [Path(__file__).with_name(name).read_text("utf-8") for name in _DRAWING_CODE]
-        stamp = hashlib.sha256("".join(drawn_from).encode()).hexdigest()[:32]
-        paths = [f"figures/{self.name}.{extension}" for extension in FORMATS]
-        contents = [(folder / path).read_bytes() for path in paths if (folder / path).is_file()]
-        if sum(stamp.encode() in content for content in contents) < len(paths):
-            from bench.report.figures.drawing import render  # matplotlib is slow to import
-
-            data = self.data.map(lambda cell: one_line(cell) if isinstance(cell, str) else cell)
-            contents = render(self.plot, data, self.labels, stamp)
-        return dict(zip(paths, contents, strict=True))
-
-
-def figures(results: Results, board: pd.DataFrame, found: list[Correlations]) -> list[Figure]:
+def figures(
+    results: Results,
+    board: pd.DataFrame,
+    found: list[Correlations],
+    comparison: Comparison | None = None,
+) -> list[Figure]:
     """The figures that have something to show."""
     cells = board[board["n"] > 0].merge(results.datasets[["dataset", "generator"]], on="dataset")
     cells[["mean", "std", "gain"]] *= 100
     values = metric_values(results)
     candidates = [
+        *(comparison_figures(results, board, comparison) if comparison else ()),
         _gain(cells),
         _sweep(cells, values),
         _depth(results, cells),
-        _gates(results),
-        *(figure for group in found for figure in _correlations(group, cells, values)),
+        *_diagnostics(results),
+        *(
+            figure
+            for group in found
+            for figure in _correlations(group, cells, values, results.own_metrics)
+        ),
     ]
     return [figure for figure in candidates if len(figure.data)]
 
@@ -70,7 +48,7 @@ def _gain(cells: pd.DataFrame) -> Figure:
 
 
 def _correlations(
-    found: Correlations, cells: pd.DataFrame, values: pd.DataFrame
+    found: Correlations, cells: pd.DataFrame, values: pd.DataFrame, own: Sequence[str]
 ) -> Iterator[Figure]:
     model, target = focus(found)
     table = found.table[found.table["model"] == model].sort_values("target", kind="stable")
@@ -97,9 +75,13 @@ def _correlations(
                 "group": points["generator"],
             }
         )
-        for row in table[table["target"] == target].head(4).itertuples()
+        for place, row in enumerate(table[table["target"] == target].itertuples())
+        if place < 4 or row.metric in own
     ]
-    caption = f"{model}'s {TARGET_NAMES[target]} against the leading metrics, one point a graph."
+    caption = (
+        f"{model}'s {TARGET_NAMES[target]} against the leading metrics"
+        f"{' and those that are not built in' * bool(own)}, one point a graph."
+    )
     label = {"y": f"{model}: {TARGET_NAMES[target]} ({'points' if target == 'gain' else '%'})"}
     yield Figure(f"predictors-{found.kind}", "scatter", pd.concat(panels).dropna(), caption, label)
 
@@ -142,19 +124,37 @@ def _depth(results: Results, cells: pd.DataFrame) -> Figure:
     return Figure("depth", "curves", data, caption, {"y": "test score (%)"})
 
 
-def _gates(results: Results) -> Figure:
-    """The first model whose gates vary, in its first run on each of up to four graphs."""
-    runs = finished(results).dropna(subset="gates")
-    runs = runs.loc[[len(set(gates["gate"])) > 1 for gates in runs["gates"]]]
-    if runs.empty:
-        return Figure("gates", "gates", pd.DataFrame(), "")
-    model = runs["model"].iloc[0]
-    runs = runs[runs["model"] == model].merge(results.datasets[["dataset", "graph"]], on="dataset")
-    runs = runs.drop_duplicates("graph")
-    runs = runs.iloc[sorted({round(step * (len(runs) - 1) / 3) for step in range(4)})]
-    data = pd.concat(pd.DataFrame(run.gates).assign(panel=run.dataset) for run in runs.itertuples())
-    caption = (
-        f"The last layer's gate of {model} against its two scores, on a sample of nodes in one "
-        "run. At 0 a node keeps its own state; at 1 it adds its whole neighbourhood."
+def _diagnostics(results: Results) -> Iterator[Figure]:
+    """The first built-in model whose diagnostics vary, and one other, the candidate if any.
+
+    Each is shown in its first run on up to four graphs.
+    """
+    runs = finished(results).dropna(subset="diagnostics").merge(results.models, on="model")
+    runs = runs.loc[
+        [len(d) > 1 and len(set(next(iter(d.values())))) > 1 for d in runs["diagnostics"]]
+    ]
+    runs = runs.merge(results.datasets[["dataset", "graph"]], on="dataset")
+    built_in = runs["kind"] == "built-in"
+    others = (
+        runs["model"][~built_in & (runs["model"] == results.candidate)],
+        runs["model"][~built_in],
     )
-    return Figure("gates", "gates", data[["panel", "similarity", "entropy", "gate"]], caption)
+    for name, models in ("gates", runs["model"][built_in]), ("diagnostics", pd.concat(others)):
+        if models.empty:
+            continue
+        shown = runs[runs["model"] == models.iloc[0]].drop_duplicates("graph")
+        shown = shown.iloc[sorted({round(step * (len(shown) - 1) / 3) for step in range(4)})]
+        first, *rest = shown["diagnostics"].iloc[0]
+        data = pd.concat(
+            pd.DataFrame(
+                {"x": pd.Series(values, dtype=float), "axis": axis, "panel": run.dataset}
+            ).assign(y=pd.Series(run.diagnostics.get(first), dtype=float))
+            for run in shown.itertuples()
+            for axis, values in run.diagnostics.items()
+            if axis in rest
+        )
+        caption = (
+            f"The {first} of {models.iloc[0]} against {' and '.join(rest)}, as its diagnostics "
+            "give them for a sample of validation nodes in one run."
+        )
+        yield Figure(name, "diagnostics", data, caption, {"y": first})

@@ -4,10 +4,11 @@ from typing import Any
 
 import pandas as pd
 
+from bench.analysis.breakdown import MIN_NODES
 from bench.analysis.comparison import Comparison
 from bench.analysis.ranks import Standings, standings
 from bench.analysis.results import Results
-from bench.analysis.scores import AGGREGATOR, BASELINE, aggregation_verdicts
+from bench.analysis.scores import AGGREGATOR, BASELINE, aggregation_verdicts, variant_verdicts
 from bench.analysis.significance import LEVEL
 from bench.report import captions
 from bench.report.tables.table import MISSING, Best, Table, count, number, p_value
@@ -97,7 +98,9 @@ def cost_table(board: pd.DataFrame) -> Table:
             span(cells["parameters"], ",.0f"),
             span(cells["seconds"], ",.1f"),
         ]
-        for model, cells in board[board["n"] > 0].groupby("model", sort=False)
+        for model, cells in board[(board["n"] > 0) & ~board["self_reported"]].groupby(
+            "model", sort=False
+        )
     ]
     caption = (
         "Least to most over the datasets. Training time is the mean wall time of one run's epoch "
@@ -106,13 +109,52 @@ def cost_table(board: pd.DataFrame) -> Table:
     return Table(["model", "search trials", "parameters", "training time (s)"], rows, caption)
 
 
+def side_score_table(board: pd.DataFrame) -> Table:
+    """Empty where no run recorded these scores."""
+    known = board.dropna(subset="macro_f1")
+    cells = {
+        (row.model, row.dataset): f"{row.macro_f1:.3f} / {row.balanced_accuracy:.3f}"
+        for row in known.itertuples()
+    }
+    datasets = list(known["dataset"].unique())
+    rows = [
+        [model, *(cells.get((model, dataset), MISSING) for dataset in datasets)]
+        for model in known["model"].unique()
+    ]
+    caption = (
+        "Macro-F1 / balanced accuracy on the test nodes, as means over the same runs. Both weigh "
+        "each class equally."
+    )
+    table = Table(["model", *datasets], rows, caption)
+    return table.narrowest("dataset") if rows else table
+
+
+def variant_table(results: Results) -> Table:
+    found = variant_verdicts(results)
+    datasets = list(found["dataset"].unique())
+    rows = []
+    for (model, parent), tests in found.groupby(["model", "against"], sort=False):
+        cells = {
+            row.dataset: (str if row.verdict == "inconclusive" else Best)(_gain(row, ".1f"))
+            for row in tests.itertuples()
+        }
+        rows.append([f"{model} − {parent}", *(cells.get(name, MISSING) for name in datasets)])
+    caption = (
+        "Each variant's test score minus its parent's, paired by split, in points ± the 95% "
+        f"interval. Marked ones have p < {LEVEL}, Holm-corrected across a variant's datasets."
+    )
+    return Table(["variant − parent", *datasets], rows, caption)
+
+
+def _gain(row: Any, form: str = ".2f") -> str:
+    margin = f" ± {100 * (row.high - row.gain):{form}}" if pd.notna(row.high) else ""
+    return number(100 * row.gain, f"+{form}") + margin
+
+
 def _verdict_table(results: Results, verdicts: pd.DataFrame, lead: str) -> Table:
     rows = []
     for row in verdicts.itertuples():
-        gain = number(100 * row.gain, "+.2f")
-        if pd.notna(row.high):
-            gain += f" ± {100 * (row.high - row.gain):.2f}"
-        rows.append([row.dataset, row.against or MISSING, gain, p_value(row.p), row.verdict])
+        rows.append([row.dataset, row.against or MISSING, _gain(row), p_value(row.p), row.verdict])
     caption = (
         f"{lead} Gain is the mean difference in test score, in points, ± its 95% interval. "
         f"{captions.tests(results)} p is Holm-corrected across the rows and decides the verdict at "
@@ -147,14 +189,14 @@ def comparison_tables(results: Results, comparison: Comparison) -> dict[str, Tab
                 number(row.nodes, ",.1f"),
                 number(100 * row.accuracy, ".1f"),
                 number(100 * row.against_accuracy, ".1f"),
-                number(100 * (row.accuracy - row.against_accuracy), "+.1f"),
+                _gain(row, ".1f"),
             ]
             for row in bins.itertuples()
         ]
         caption = (
             f"Test accuracy in percent of {model} and of its opponent, pooled over splits, by "
-            f"{meaning}. Nodes are test nodes a split. These gains are not tested: small bins are "
-            "noisy."
+            f"{meaning}. Nodes are test nodes a split. A bin with fewer than {MIN_NODES} joins its "
+            "neighbour. Gains have uncorrected 95% intervals."
         )
         header = ["dataset", by, "nodes", "model", "opponent", "gain"]
         tables[f"Accuracy by {name}"] = Table(header, rows, caption, labels=2)

@@ -1,0 +1,40 @@
+"""Scores that are not what they seem: no better than a guess, or too good to be true."""
+
+import pandas as pd
+
+from bench.analysis.results import Results
+from bench.analysis.scores import finished
+from bench.analysis.significance import DECIMALS
+
+GUESSER = "majority"
+# A lead over every baseline is suspect from FAR on, and from NEAR on if it halves their errors.
+NEAR, FAR = 0.05, 0.15
+
+
+def one_class(results: Results) -> pd.DataFrame:
+    """dataset, model, runs, macro_f1: the runs that gave every test node the same class."""
+    runs = finished(results)
+    runs = runs[runs["one_class"].astype(bool) & (runs["score"] != "roc_auc")]
+    cells = runs[runs["model"].isin(_learners(results))].groupby(["dataset", "model"], sort=False)
+    return cells.agg(runs=("split", "size"), macro_f1=("macro_f1", "mean")).reset_index()
+
+
+def no_better_than_guessing(results: Results, board: pd.DataFrame) -> pd.DataFrame:
+    """dataset, model, majority: whole cells that the commonest training class would match."""
+    cells = board.merge(results.datasets[["dataset", "splits", "majority"]], on="dataset")
+    lead = (cells["mean"] - cells["majority"].astype(float)).round(DECIMALS)
+    poor = (lead <= 0) & (cells["n"] == cells["splits"]) & cells["model"].isin(_learners(results))
+    return cells.loc[poor, ["dataset", "model", "majority"]]
+
+
+def possible_leaks(results: Results, board: pd.DataFrame) -> pd.DataFrame:
+    """dataset, model, mean, baseline: outside models far above the best built-in one."""
+    built_in = board["model"].isin(results.models["model"][results.models["kind"] == "built-in"])
+    best = board["dataset"].map(board[built_in].groupby("dataset")["mean"].max()).astype(float)
+    lead = board["mean"] - best
+    suspect = ~built_in & ((lead >= FAR) | ((lead >= NEAR) & (lead > (1 - best) / 2)))
+    return board.assign(baseline=best).loc[suspect, ["dataset", "model", "mean", "baseline"]]
+
+
+def _learners(results: Results) -> pd.Series:
+    return results.models["model"][results.models["base"] != GUESSER]

@@ -1,0 +1,116 @@
+"""`bench.load_results`: all that a report shows, as data frames."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bench.analysis import correlation
+from bench.analysis.comparison import Comparison, compare
+from bench.analysis.scores import leaderboard, variant_verdicts
+from bench.api.suites import Place, as_list
+from bench.errors import InputError, unknown
+from bench.outputs import results_of
+from bench.plugins.own_metrics import own_metrics
+from bench.runner.finding import find_manifest
+from bench.store.database import Store
+from bench.store.manifest import Manifest, RunEntry
+from bench.store.predictions import Outputs, unpack
+
+
+class SuiteResults:
+    """`runs`, `trials`, `models`, `datasets` and `metrics` are data frames."""
+
+    def __init__(self, manifest: Manifest, out: Path) -> None:
+        self._manifest, self._out = manifest, out.absolute()
+        self._results = results = results_of(manifest)
+        self.suite, self.trials, self.metrics = results.suite, results.trials, results.metrics
+        self.runs = results.runs.drop(columns=["breakdown", "diagnostics", "curve"])
+        self.models, self.datasets = results.models, results.datasets
+
+    def __repr__(self) -> str:
+        return f"SuiteResults({self.suite!r}, runs={len(self.runs)})"
+
+    def leaderboard(self) -> pd.DataFrame:
+        """As `bench.run` returns it."""
+        return leaderboard(self._results)
+
+    def verdicts(self) -> pd.DataFrame:
+        """As `bench.compare` returns them, for the model that was compared last."""
+        return self._comparison().table
+
+    def breakdown(self) -> pd.DataFrame:
+        """That model's gain by local homophily and by degree."""
+        return self._comparison().breakdown
+
+    def variants(self) -> pd.DataFrame:
+        """Each variant's paired difference from its parent."""
+        return variant_verdicts(self._results)
+
+    def correlations(self) -> pd.DataFrame:
+        """Each metric against each model, over the real and the generated `graphs` apart."""
+        found = correlation.correlations(self._results, self.leaderboard())
+        empty = [pd.DataFrame(columns=[*correlation.COLUMNS, "graphs"])]
+        tables = [group.table.assign(graphs=group.kind) for group in found]
+        return pd.concat(tables or empty, ignore_index=True)
+
+    def curves(self, dataset: str, model: str) -> pd.DataFrame:
+        """`split, epoch, loss, val`. Of a published or merged cell, only the first split's."""
+        rows = []
+        for entry, outputs in self._cell(dataset, model):
+            if curve := outputs.curve if outputs else entry.result and entry.result.curve:
+                points = enumerate(zip(curve.loss, curve.val, strict=False), start=1)
+                rows += [(entry.split, epoch, *point) for epoch, point in points]
+        return pd.DataFrame(rows, columns=["split", "epoch", "loss", "val"])
+
+    def predictions(self, dataset: str, model: str) -> np.ndarray:
+        """As a folder of predictions holds them: classes [splits, N], with −1 where there is none.
+
+        Where the score is ROC AUC, scores [splits, N, 2].
+        """
+        runs = self._cell(dataset, model)
+        kept = [outputs for entry, outputs in runs if outputs]
+        if not kept or len(kept) <= runs[-1][0].split:
+            raise InputError(
+                f"The store lacks predictions of {model} on {dataset}: published, merged and "
+                "failed runs have none, nor have those in a store of format 1. Train them with "
+                "`bench run --rerun`."
+            )
+        if not len(kept[0].margin):
+            return np.stack([outputs.classes for outputs in kept])
+        margins = np.stack([outputs.margin for outputs in kept])
+        return np.stack([np.zeros_like(margins), margins], axis=2)
+
+    def _comparison(self) -> Comparison:
+        if self._results.candidate is None:
+            raise InputError(f"The last command on {self.suite} compared no model. Run `compare`.")
+        return compare(self._results)
+
+    def _cell(self, dataset: str, model: str) -> list[tuple[RunEntry, Outputs | None]]:
+        for kind, name, table in ("dataset", dataset, self.datasets), ("model", model, self.models):
+            if name not in set(table[kind]):
+                raise unknown(kind, name, table[kind])
+        cells = (c for c in self._manifest.cells if (c.dataset, c.model) == (dataset, model))
+        entries = sorted((entry for cell in cells for entry in cell.runs), key=lambda e: e.split)
+        with closing(Store(self._out, create=False)) as store:
+            packed = [None if e.published else store.outputs(e.key) for e in entries]
+        return [(e, unpack(p) if p else None) for e, p in zip(entries, packed, strict=True)]
+
+
+def load_results(
+    suite: Place | None = None,
+    *,
+    out: Place = "runs",
+    published: bool = False,
+    metrics: Any = None,
+) -> SuiteResults:
+    """What `bench report` would show, with the same options. It trains nothing.
+
+    `suite` is a suite, or the `name` that it was run under; by default, the one that was run last.
+    """
+    name = None if suite is None else os.fspath(suite)
+    own = own_metrics(as_list(metrics))
+    return SuiteResults(find_manifest(name, Path(out), published, own), Path(out))

@@ -1,0 +1,34 @@
+"""Saying what went wrong in a user's code, at their own line."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bench.errors import BenchError, InputError, cut
+from bench.plugins.ownership import is_local
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise InputError(explain(error)) from None
+
+
+def explain(error: BaseException) -> str:
+    """What went wrong, at the last line of the user's own code that led to it."""
+    if isinstance(error, BenchError):
+        return cut(str(error))
+    if isinstance(error, SyntaxError):
+        return f"{error.filename}, line {error.lineno}: {type(error).__name__}: {error.msg}"
+    what = f"{type(error).__name__}: {cut(str(error).partition('Stack trace:')[0].strip())}"
+    if "sparse library" in what:
+        what += ". This DGL has no graph.adj(): use bench.nn.neighbor_sum or graph.adj_external()"
+    frames = list(traceback.walk_tb(error.__traceback__))
+    for frame, line in reversed(frames):
+        module, file = frame.f_globals.get("__name__", ""), frame.f_code.co_filename
+        if (module == "__main__" and frame is not frames[0][0]) or is_local(module, file):
+            code = traceback.FrameSummary(file, line, "").line
+            return f"{file}, line {line}: {what}" + (f"\n    {code}" if code else "")
+    return what

@@ -1,0 +1,188 @@
+"""A user's model or metric, from a file, a package or memory. Nothing here imports it."""
+
+import hashlib
+import pickle
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from importlib import import_module, metadata
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal
+
+from bench.errors import InputError, unknown
+from bench.plugins.live_code import Outline, Unidentifiable, is_importable
+from bench.plugins.live_state import module_state
+from bench.plugins.local_code import Snapshot, add_import, add_module, importable
+from bench.plugins.ownership import is_own
+from bench.store.records import key_of
+
+Kind = Literal["class", "function"]
+_EXAMPLES = {"class": "my_model.py:Net", "function": "my_metric.py:measure"}
+
+
+@dataclass(frozen=True)
+class UserCode:
+    name: str
+    # A hash of its code. Paths stay out of it, so a copy elsewhere is the same model.
+    identity: str
+    snapshot: Snapshot
+    # The module that holds it, or else the object by cloudpickle.
+    module: str = ""
+    pickled: bytes = b""
+    folders: tuple[str, ...] = ()
+    # Why its results can't be reused, if so.
+    warning: str = ""
+    kind: Kind = "class"
+    # How a report names it, with no path.
+    label: str = ""
+    # For an object in memory: what it used of its modules there, as `module_state` gives it.
+    state: dict[str, str] = field(default_factory=dict)
+    working_folder: str = field(default_factory=lambda: str(Path.cwd()))
+
+    @property
+    def roots(self) -> list[str]:
+        """The folders that it may build paths from."""
+        home = self.snapshot.get(self.module)
+        return [str(Path(home.path).parent) if home else self.working_folder, self.working_folder]
+
+    @property
+    def place(self) -> str:
+        """Tells apart two copies of one code, which may read different files."""
+        return key_of(code=self.identity, roots=self.roots)
+
+    @property
+    def digests(self) -> dict[str, str]:
+        """The SHA-256 of each of its files, by the name that an import gives it."""
+        found = {}
+        for name, (path, source) in sorted(self.snapshot.items()):
+            file = Path(path).name
+            packages = name.split(".") if file == "__init__.py" else name.split(".")[:-1]
+            if source:
+                found["/".join([*packages, file])] = hashlib.sha256(source).hexdigest()
+        return found
+
+    @contextmanager
+    def loaded(self) -> Iterator[Any]:
+        with importable(self.snapshot, self.folders):
+            yield pickle.loads(self.pickled) if self.pickled else self._member()
+
+    def _member(self) -> Any:
+        module = import_module(self.module)
+        if hasattr(module, self.name):
+            return getattr(module, self.name)
+        file = self.label.rpartition(":")[0]
+        wanted = type if self.kind == "class" else type(_identity)
+        found = [key for key, value in vars(module).items() if isinstance(value, wanted)]
+        if not found:
+            raise InputError(f"{file} defines no {self.kind}. Define `{self.name}` in it.")
+        raise unknown(f"{self.kind} in {file}:", self.name, found)
+
+
+def from_spec(spec: str, base: Path, kind: Kind = "class") -> UserCode:
+    """From FILE.py:name, relative to `base`, or from package.module:name."""
+    where, _, name = spec.rpartition(":")
+    is_module = all(part.isidentifier() for part in where.split("."))
+    if not (name.isidentifier() and (where.endswith(".py") or is_module)):
+        raise InputError(
+            f"'{spec}' must name a file and a {kind} in it, like {_EXAMPLES[kind]}, or a module "
+            f"and a {kind} in it, like package.module:{_EXAMPLES[kind].partition(':')[2]}."
+        )
+    try:
+        found = (_from_file if where.endswith(".py") else _from_package)(where, name, base)
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    return replace(found, kind=kind)
+
+
+def _from_file(file: str, name: str, base: Path) -> UserCode:
+    path = (base / Path(file).expanduser()).resolve()
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check the path in '{file}:{name}'.")
+    root = path.parent
+    while (root / "__init__.py").exists():  # inside a package, so that relative imports work
+        root = root.parent
+    parts = path.relative_to(root).with_suffix("").parts
+    # A lone file gets a name that shadows nothing, even if it is called random.py.
+    module = ".".join(parts).removesuffix(".__init__") if len(parts) > 1 else "_bench_model"
+    return _from_module(module, name, path, (str(path.parent), str(root), str(Path.cwd())))
+
+
+def _from_package(module: str, name: str, base: Path) -> UserCode:
+    folders, snapshot = (str(base.resolve()), str(Path.cwd())), Snapshot()
+    add_import(snapshot, module, folders)
+    if module in snapshot:
+        return _from_module(module, name, Path(snapshot[module].path), folders)
+    package = module.partition(".")[0]
+    if package in snapshot or find_spec(package) is None:
+        raise InputError(
+            f"There is no module {module if package in snapshot else package}. Install its "
+            f"package, or give the path of a file, like {Path(*module.split('.'))}.py:{name}."
+        )
+    release = _release(package)
+    label = f"{module}:{name}" + (f" ({release})" if release else "")
+    return UserCode(name, _identity({}, module, name, release), {}, module, label=label)
+
+
+def from_object(value: Any, kind: Kind = "class") -> UserCode:
+    """From a class or a function in memory."""
+    name, module = value.__name__, value.__module__
+    file = getattr(sys.modules.get(module), "__file__", None)
+    if is_importable(value) and file and is_own(module, file, sys.path[:1]):
+        found = _from_module(module, name, Path(file), ())
+    else:
+        found = _from_memory(value)
+    return replace(found, kind=kind, state=module_state(value, found.snapshot))
+
+
+def _from_memory(value: Any) -> UserCode:
+    import cloudpickle
+
+    name = value.__name__
+    try:
+        pickled = cloudpickle.dumps(value)
+    except Exception as error:
+        raise InputError(
+            f"{name} can't be sent to a worker: {error}. Put it in a file and pass FILE.py:{name}."
+        ) from None
+    outline, warning = Outline(), ""
+    try:
+        outline.add(value)
+    except (Unidentifiable, RecursionError) as error:
+        outline.parts.append(uuid.uuid4().hex)
+        warning = (
+            f"{name} uses an outside object ({error}) whose changes can't be followed, so its "
+            "results are never reused. Put it in a file to have them reused."
+        )
+    snapshot: Snapshot = {}
+    for imported in sorted(outline.modules):
+        add_import(snapshot, imported, sys.path[:1])
+    identity = _identity(snapshot, *outline.parts)
+    label = f"{value.__module__}:{name}" if is_importable(value) else f"{name}, defined in Python"
+    return UserCode(name, identity, snapshot, pickled=pickled, warning=warning, label=label)
+
+
+def _from_module(module: str, name: str, path: Path, folders: tuple[str, ...]) -> UserCode:
+    snapshot: Snapshot = {}
+    add_module(snapshot, module, path, folders or sys.path[:1])
+    label = f"{path.name}:{name}"
+    return UserCode(name, _identity(snapshot, name), snapshot, module, folders=folders, label=label)
+
+
+def _release(package: str) -> str:
+    """The name and version of what installed it, if anything did."""
+    try:
+        found = metadata.distribution(package)
+    except metadata.PackageNotFoundError:
+        names = metadata.packages_distributions().get(package)
+        if not names:
+            return ""
+        found = metadata.distribution(names[0])
+    return f"{found.name} {found.version}"
+
+
+def _identity(snapshot: Snapshot, *parts: str) -> str:
+    sources = sorted((name, module.source) for name, module in snapshot.items())
+    return hashlib.sha256(repr((sources, parts)).encode()).hexdigest()[:32]

@@ -1,0 +1,54 @@
+"""The report's tables for other programs."""
+
+import json
+
+import pandas as pd
+
+from bench.analysis import correlation
+from bench.analysis.comparison import Comparison
+from bench.analysis.results import SIDE_SCORES, Results
+from bench.analysis.scores import finished, variant_verdicts
+from bench.report.escaping import csv_text
+
+RUN_COLUMNS = [
+    *("dataset", "model", "split", "seed", "score", "val", "test"),
+    *("epochs", "seconds", "status", "settings"),
+]
+
+
+def csv_files(
+    results: Results, found: list[correlation.Correlations], comparison: Comparison | None
+) -> dict[str, str]:
+    """The text of each, by name."""
+    runs = _with_json(results.runs).astype({"epochs": "Int64", "seconds": float})
+    texts = {
+        "runs.csv": csv_text(runs[RUN_COLUMNS].round({"seconds": 4})),
+        "metrics.csv": csv_text(results.metrics[["dataset", "metric", "value"]]),
+        "correlations.csv": csv_text(pd.DataFrame(columns=correlation.COLUMNS)),
+    }
+    for name, group in zip(("correlations.csv", "correlations-generated.csv"), found, strict=False):
+        texts[name] = _statistics_csv(group.table)
+    scored = finished(results).dropna(subset=list(SIDE_SCORES))
+    optional = {
+        "scores.csv": scored[["dataset", "model", "split", *SIDE_SCORES]],
+        "trials.csv": _with_json(results.trials),
+        "variants.csv": variant_verdicts(results),
+    }
+    if comparison:
+        texts["comparison.csv"] = _statistics_csv(comparison.table)
+        optional["breakdown.csv"] = comparison.breakdown
+    return texts | {name: _statistics_csv(table) for name, table in optional.items() if len(table)}
+
+
+def _with_json(table: pd.DataFrame) -> pd.DataFrame:
+    texts = [json.dumps(settings, sort_keys=True, default=str) for settings in table["settings"]]
+    return table.assign(settings=texts)
+
+
+def _statistics_csv(table: pd.DataFrame) -> str:
+    """Without the last digits, which differ between machines."""
+    rounded = {
+        name: table[name].map(lambda value: float(f"{round(value, 12):.8g}") + 0.0)
+        for name in table.select_dtypes(float)
+    }
+    return csv_text(table.assign(**rounded))
