@@ -25,6 +25,16 @@ def test_a_column_of_vectors(read, form):
     np.testing.assert_allclose(dense(dataset), [[7, *row] for row in [*rows, [1, 0, 1e-3]]])
 
 
+def test_intervals_are_no_vectors(read):
+    dataset = read(table(label=['"[0, 10]"', '"[10, 20]"'], x=['"(0, 5]"', '"(5, 9]"']))
+    assert (dataset.labels.tolist(), dense(dataset).tolist()) == ([0, 1], [[1, 0], [0, 1]])
+
+
+def test_a_split_in_numbers_is_not_guessed(read):
+    with pytest.raises(InputError, match="column 'split_0' holds '0'"):
+        read(table(split_0=PART))
+
+
 def test_a_pair_could_be_a_number_or_a_vector(read):
     nodes = table(x=['"1,0"', '"0,5"'])
     with pytest.raises(InputError, match=r"line 2: '1,0' .*--decimal.*--vector-column"):

@@ -100,6 +100,11 @@ def test_a_first_row_that_could_be_the_header_of_pandas(read):
     assert edge_set(read(nodes, edges)) == {(0, 1), (2, 3)}
     assert "--source-column 0 --target-column 1" in read(nodes, edges).warnings[0]
     assert edge_set(read(nodes, edges, source="0", target="1")) == {(2, 3)}
+    assert "--id-column 0 --label-column 1" in read("0,1\n1,a\n2,b\n").warnings[0]
+
+
+def test_a_first_row_that_could_count_nodes_and_edges(read):
+    assert "counts the nodes and the edges" in read(table(id=[1, 2, 3]), "3 1\n1 2\n").warnings[0]
 
 
 @pytest.mark.parametrize(

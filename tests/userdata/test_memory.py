@@ -144,6 +144,7 @@ def weighted_graphs():
     pyg = Data(edge_index=ends, edge_weight=weights)
     return (
         rows,
+        list(directed.edges(data=True)),
         graph,
         matrix,
         matrix.toarray(),

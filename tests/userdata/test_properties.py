@@ -7,9 +7,19 @@ from hypothesis import strategies as st
 
 from bench.data.formats.by_path import read_path
 from bench.data.own.columns import Columns
+from bench.data.own.names import natural_order
 from bench.errors import InputError
 from tests.userdata.damage import PIECES, check, edited, edits
 from tests.userdata.samples import EDGES, NODES, content, table
+
+
+@settings(max_examples=100)
+@given(st.lists(st.text("019,", max_size=3) | st.integers(0, 10**20).map(str), max_size=4))
+def test_names_are_ordered_by_value_and_then_as_text(names):
+    expected = sorted(
+        names, key=lambda name: (0, int(name), name) if name.isdecimal() else (1, name)
+    )
+    assert [names[index] for index in natural_order(names)] == expected
 
 
 @given(st.permutations(NODES.splitlines()[1:]), st.permutations(EDGES.splitlines()[1:]))

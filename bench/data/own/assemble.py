@@ -110,7 +110,8 @@ def grouped_splits(
         if not {"train", "test"} <= parts.keys():
             raise InputError(
                 f"{subject} have only {listed(list(group.values()))}. Mark training and test "
-                "nodes both, or neither to have random splits drawn."
+                "nodes both, or neither to have random splits drawn. If these are no splits, "
+                "rename them."
             )
         splits += splits_of([parts.get(part, np.empty(0)) for part in PART_NAMES], nodes, subject)
     return splits

@@ -212,7 +212,8 @@ def _tuple_edges(rows: list[tuple[Any, ...]]) -> Edges:
     """(source, target), or (source, target, weight)."""
     weights = None
     if rows and all(len(row) == 3 for row in rows):
-        rows, weights = [row[:2] for row in rows], as_array([row[2] for row in rows], "graph")
+        thirds = [row[2].get("weight", 1) if isinstance(row[2], dict) else row[2] for row in rows]
+        rows, weights = [row[:2] for row in rows], as_array(thirds, "graph")
     elif any(len(row) != 2 for row in rows):
         raise InputError("Give every edge as (source, target), or as (source, target, weight).")
     sources, targets = edge_ends(as_array(rows, "graph"), "The edge list", pairs=True)

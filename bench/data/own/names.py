@@ -50,8 +50,20 @@ def _is_small(entry: Any) -> bool:
     return number and -(2**53) < entry < 2**53
 
 
+def plain_integers(names: Sequence[str]) -> np.ndarray | None:
+    """The names as numbers, if each is one as Python writes it: no sign, and no zero in front."""
+    joined = ",".join(["", *names, ""])
+    if not names or joined.count(",") != len(names) + 1:
+        return None
+    if re.search(r"[^0-9,]|,(,|0[0-9]|[0-9]{19})", joined):
+        return None
+    return np.fromstring(joined[1:-1], np.int64, sep=",")
+
+
 def natural_order(names: Sequence[str]) -> np.ndarray:
     """The permutation that sorts whole numbers by value, then all other names as text."""
+    if (values := plain_integers(names)) is not None:
+        return np.argsort(values, kind="stable")
     # Stable sorts, least important key first: tuples as keys are several times slower.
     order = sorted(range(len(names)), key=names.__getitem__)
     digits = {index: names[index].lstrip("0") for index in order if names[index].isdecimal()}

@@ -70,7 +70,8 @@ class SplitColumns:
             return True
         allowed = {*PART_OF, *_IN_NO_PART}
         first = {cell.casefold() for cell in self._first_cells(name)}
-        if re.fullmatch(r"splits?\d+", key(name)) and first & PART_OF.keys():
+        coded = first <= {"0", "1", "2", "-1", ""}  # refused later: which number is which part?
+        if re.fullmatch(r"splits?\d+", key(name)) and (coded or first & PART_OF.keys()):
             return True
         if not first <= allowed:
             return False

@@ -15,7 +15,7 @@ from bench.data.formats.tables.delimited import read_table
 from bench.data.formats.tables.numerals import read_values
 from bench.data.formats.tables.parquet import read_parquet
 from bench.data.own.columns import Columns, option
-from bench.data.own.names import listed, quoted, tidy
+from bench.data.own.names import listed, plain_integers, quoted, tidy
 from bench.errors import InputError
 
 _FLOAT = re.compile(r"-?[0-9]{1,20}\.[0-9]{1,30}([eE]\+?[0-9]{1,2})?")
@@ -42,6 +42,11 @@ def open_edges(path: Path, columns: Columns, ids: np.ndarray) -> Table:
             f"{path.name} starts with {table.separator.join(first)!r}, which was read as an edge. "
             "If it is the header that pandas writes, give --source-column 0 --target-column 1; if "
             "it is an edge, put the header source, target above it."
+        )
+    if not table.named and first == [str(len(ids)), str(len(table) - 1)]:
+        table.warnings.append(
+            f"{path.name} starts with {' '.join(first)!r}, which was read as an edge. If it counts "
+            "the nodes and the edges, start that line with #."
         )
     return table
 
@@ -98,6 +103,8 @@ def node_numbers(table: Table, column: int, ids: np.ndarray) -> np.ndarray:
     """The node that each cell names, or -1."""
     stored = table.numbers(column)
     if stored is not None and stored.ndim == 1 and stored.dtype.kind == "i":
+        if (values := plain_integers(ids.tolist())) is not None:
+            return pd.Index(values).get_indexer(stored).astype(np.int32)
         codes, distinct = pd.factorize(stored)
         return _looked_up(list(map(str, distinct.tolist())), ids)[codes]
     # Looking up 64-bit hashes is several times faster than a dict of texts. What they miss, or

@@ -23,6 +23,9 @@ from bench.data.own.split_columns import SplitColumns
 from bench.errors import InputError
 
 ROW_NUMBER = "#"
+_ONE_HOT = re.compile(
+    r"\[\s*([01](\.0*)?(,\s*|\s+))*[01](\.0*)?\s*\]|[01](\.0)?(, ?[01](\.0)?){2,}"
+)
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|average|mean|count):?", re.I)
 
 
@@ -50,6 +53,12 @@ def open_nodes(path: Path, columns: Columns) -> Table:
     if not table.named:
         table.header = ["id", "label"]
         table.notes.append(f"{path.name} has no header, so its two columns are id and label.")
+        first = [next(table.raw(column), "").strip() for column in range(2)]
+        if first == ["0", "1"] and "1" not in table.cells(1)[1:]:
+            table.warnings.append(
+                f"{path.name} starts with 0 and 1, which were read as a node and its label. If "
+                "they are the header that pandas writes, give --id-column 0 --label-column 1."
+            )
     return table
 
 
@@ -100,7 +109,7 @@ def _labels(table: Table, column: int) -> np.ndarray:
     if numbers is not None and numbers.ndim == 2:
         return numbers
     cells = table.cells(column)
-    rows = re.fullmatch(r"\[.*\]|[01](\.0)?(, ?[01](\.0)?){2,}", cells[0])
+    rows = all(not cell or _ONE_HOT.fullmatch(cell) for cell in cells)
     vectors = read_vectors(table, column, cells, sure=False) if rows else None
     return cells if vectors is None else vectors
 

@@ -61,6 +61,8 @@ def _members(cell: str, sure: bool) -> list[float]:
     """Empty for a cell that is no vector."""
     if "np." in cell:
         cell = _NUMPY_SCALAR.sub(r"\1", cell)
+    if cell[:1] + cell[-1:] in ("(]", "[)"):  # an interval, as pandas.cut names its bins
+        return []
     bracketed = _BRACKETED.fullmatch(cell)
     inner = bracketed[1].strip() if bracketed else cell
     separator = next((mark for mark in ";," if mark in inner), None)
