@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 import bench  # noqa: F401  (sets DGL's backend before any test imports it)
+from tests.runner.projects import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -28,3 +29,22 @@ def mirror(isolated_data, monkeypatch):
         pytest.skip("needs the real datasets: set BENCH_MIRROR to a folder that holds them")
     monkeypatch.setenv("BENCH_MIRROR", MIRROR)
     return Path(MIRROR)
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """Stands in for matplotlib, which is slow, and lists the plots that were asked for."""
+    plots = []
+
+    def render(plot, data, labels, stamp):
+        plots.append(plot)
+        return [stamp.encode()] * 2
+
+    monkeypatch.setattr("bench.report.figures.drawing.render", render)
+    return plots
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Project(tmp_path)

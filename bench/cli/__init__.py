@@ -1,11 +1,10 @@
 """The `bench` command. Its modules import the rest of the package only once a command runs."""
 
-import _thread
 import io
 import os
 import signal
 import sys
-import threading
+from types import FrameType
 
 from bench.errors import BenchError, InputError
 
@@ -15,31 +14,33 @@ INTERRUPTED = 130
 def main() -> None:
     pressed = []
 
-    def interrupt(*_: object) -> None:
+    def interrupt(_: int, frame: FrameType | None) -> None:
         pressed.append(True)
-        raise KeyboardInterrupt
-
-    def unraisable(problem: "sys.UnraisableHookArgs") -> None:
-        if problem.exc_type is KeyboardInterrupt:  # Python swallowed it, so send it again
-            threading.Timer(0.05, _thread.interrupt_main).start()
-        elif not pressed:
-            sys.__unraisablehook__(problem)
+        while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+            frame = frame.f_back
+        if frame is None:
+            raise KeyboardInterrupt
+        # An import would swallow the exception or turn it into another. Workers end with us.
+        _say_interrupted()
+        os._exit(INTERRUPTED)
 
     if interruptible := signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
-        sys.unraisablehook = unraisable
     try:
         _run()
     except BaseException:
-        # Inside an import, Ctrl-C can come out as any other error.
         if not pressed:
             raise
     finally:
         if interruptible:  # while Python shuts down, it would show a traceback
             signal.signal(signal.SIGINT, signal.SIG_IGN if pressed else signal.SIG_DFL)
-    message = "Interrupted. Finished runs are stored: run the same command again to go on."
-    print(message, file=sys.stderr)
+    _say_interrupted()
     sys.exit(INTERRUPTED)
+
+
+def _say_interrupted() -> None:
+    message = "Interrupted. Finished runs are stored: run the same command again to go on."
+    print(message, file=sys.stderr, flush=True)
 
 
 def _run() -> None:

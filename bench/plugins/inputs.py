@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from importlib.util import source_from_cache
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from bench.models.builtin import MODELS
@@ -154,21 +155,29 @@ def _opened(watch: Watch, path: str, arguments: tuple[Any, ...]) -> None:
         watch.written.add(path)
 
 
-def _listed(watch: Watch, path: str, _: object) -> None:
-    # Every import lists the folders that it searches.
-    if not sys._getframe(2).f_code.co_filename.startswith("<frozen importlib"):
-        watch.look(path, listing=True)
+def _asked(watch: Watch, path: str, listing: bool = False) -> None:
+    """Imports search every folder on sys.path, and so do we: neither is the code's own doing."""
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if frame.f_globals is not globals():
+            if package in ("bench", "pkgutil", "linecache", "inspect") or "importlib" in package:
+                return
+            if package not in sys.stdlib_module_names:
+                break
+        frame = frame.f_back
+    watch.look(path, listing=listing)
 
 
 _EVENTS: dict[str, Callable[[Watch, str, Any], None]] = {
     "open": _opened,
-    "os.listdir": _listed,
-    "os.scandir": _listed,
+    "os.listdir": lambda watch, path, _: _asked(watch, path, listing=True),
+    "os.scandir": lambda watch, path, _: _asked(watch, path, listing=True),
     "os.mkdir": lambda watch, path, _: watch.written.add(path),
     "os.rename": lambda watch, path, _: watch.written.add(path),
     "sqlite3.connect": lambda watch, path, _: watch.look(path),
     "ctypes.dlopen": lambda watch, path, _: watch.look(path),
-    "stat": lambda watch, path, _: watch.look(path),
+    "stat": lambda watch, path, _: _asked(watch, path),
 }
 
 

@@ -19,7 +19,7 @@ LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.
 
 @pytest.fixture
 def cluster(tmp_path_factory):
-    """The address and the worker processes. They run in a folder with none of the user's files."""
+    """The address, and the scheduler's and workers' processes, away from the user's files."""
     folder, processes = tmp_path_factory.mktemp("cluster"), []
     file = folder / "scheduler.json"
 
@@ -35,7 +35,7 @@ def cluster(tmp_path_factory):
         address = json.loads(file.read_text())["address"]
         with distributed.Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-        yield address, processes[1:]
+        yield address, processes
     finally:
         for process in processes:
             with suppress(psutil.NoSuchProcess):
@@ -44,7 +44,7 @@ def cluster(tmp_path_factory):
 
 
 def test_a_cluster_gives_the_local_scores_even_when_a_worker_is_lost(project, cluster):
-    address, workers = cluster
+    address, (scheduler, *workers) = cluster
     project.write("helper.py", "SCALE = 2\n")
     flag = project.folder / "fault"
     project.model(
@@ -53,7 +53,9 @@ def test_a_cluster_gives_the_local_scores_even_when_a_worker_is_lost(project, cl
         f"    os.rename({str(flag)!r}, {str(flag)!r} + f'.{{os.getppid()}}')\n"
         "    time.sleep(600)"
     )
-    project.suite(["gcn", "net.py:Net"])
+    with (project.folder / "net.py").open("a") as model:
+        model.write("torch.nn.init.xavier_uniform_ = torch.nn.init.ones_\n")
+    project.suite(["net.py:Net", "gcn", "labelprop"])
     project.bench("run", "--suite", "mine.toml", "--out", "local", "--jobs", "1")
 
     flag.touch()
@@ -66,6 +68,14 @@ def test_a_cluster_gives_the_local_scores_even_when_a_worker_is_lost(project, cl
     pd.testing.assert_frame_equal(project.scores(), project.scores(out="local"))
     for worker in set(workers) - {stuck}:
         wait_for(lambda worker=worker: not worker.children(), seconds=30)
+
+    project.write("helper.py", "SCALE = 3\n")
+    for hit in project.folder.glob("fault.*"):
+        hit.rename(flag)
+    process = project.start("run", "--suite", "mine.toml", "--scheduler", address)
+    wait_for(lambda: list(project.folder.glob("fault.*")))
+    scheduler.kill()
+    assert "can no longer be reached" in finish(process, 1).stderr
 
 
 def test_an_address_with_no_scheduler_is_refused(project, monkeypatch):

@@ -139,3 +139,18 @@ def test_fetch_fills_the_cache(project, mirror, monkeypatch):
     monkeypatch.setenv("BENCH_MIRROR", str(project.folder))
     assert bench.load("texas").num_nodes == 183
     project.bench("fetch", "--dataset", "cornell", status=1)
+
+
+def test_a_run_on_cora_adds_about_ten_kilobytes(project, mirror):
+    sizes = []
+    for splits in (1, 10):
+        bench.run(
+            project.suite(splits=splits, rest="patience = 300"),
+            datasets="cora",
+            models="sgc",
+            jobs=1,
+        )
+        sizes.append((project.out / "store.sqlite").stat().st_size)
+    # Each further epoch adds at most 4 bytes.
+    assert (sizes[1] - sizes[0]) / 9 + 4 * 500 <= 10_240
+    assert bench.load_results().predictions("cora", "sgc").shape == (10, 2708)
