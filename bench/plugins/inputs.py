@@ -58,8 +58,8 @@ class Watch:
         if is_installed(path) or any(map(place.is_relative_to, self.ignored)):
             return False
         homes = [Path(root) for root in self.roots]
-        if any(home.is_relative_to(place) for home in homes):
-            return listing  # resolving a path looks at each folder above it
+        if any(Path(folder).absolute().is_relative_to(place) for folder in (*homes, *sys.path)):
+            return listing  # resolving a path, or looking for a package, touches these
         if any(place.is_relative_to(home) for home in homes if home.parent != home):
             return True
         return not any(map(place.is_relative_to, _SYSTEM))

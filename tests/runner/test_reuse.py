@@ -49,6 +49,8 @@ def test_a_file_named_by_a_setting_and_edited_mid_run(project):
         from bench.models.mlp import MLP
 
         class Net(MLP):
+            search_space = {}
+
             def __init__(self, in_features, num_classes, config=""):
                 super().__init__(in_features, num_classes)
                 if os.environ.get("EDIT") and config and torch.initial_seed() == 1:
