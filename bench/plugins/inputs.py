@@ -58,7 +58,7 @@ class Watch:
         if is_installed(path) or any(map(place.is_relative_to, self.ignored)):
             return False
         homes = [Path(root) for root in self.roots]
-        if any(Path(folder).absolute().is_relative_to(place) for folder in (*homes, *sys.path)):
+        if any(Path(folder).absolute().is_relative_to(place) for folder in self.roots + sys.path):
             return listing  # resolving a path, or looking for a package, touches these
         if any(place.is_relative_to(home) for home in homes if home.parent != home):
             return True

@@ -22,6 +22,7 @@ class Interrupt:
                 sum(range(10**6))
             except KeyboardInterrupt as error:
                 raise ImportError("initialization failed") from error
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 sys.argv.pop(0)
 sys.meta_path.insert(0, Interrupt())
 from bench.cli import main
