@@ -11,13 +11,17 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_limits
 
+import bench
 from bench.data import load
 from bench.errors import DataUnavailable
 from bench.metrics import advise, compute
+from bench.suite.loading import load_suite
 
 ARXIV_NODES = 169_343
+FORECAST_SUITE = [entry.name for entry in load_suite("forecast").datasets]
 ALL_METRICS = """
 import json, sys, time
+import bench
 from bench.data import load
 from bench.metrics import compute
 
@@ -100,3 +104,17 @@ def test_advice(benchmark, name):
     _, cpu = benchmark.pedantic(timed, (advise, name), rounds=1)
     benchmark.extra_info.update(cpu=cpu)
     assert cpu <= 10
+
+
+def one_mlp_and_one_gcn(dataset):
+    return [bench.train(model, dataset) for model in ("mlp", "gcn")]
+
+
+@pytest.mark.parametrize("name", [*FORECAST_SUITE, "coauthor-physics", "github", "deezer-europe"])
+def test_advice_against_training(benchmark, name):
+    dataset = real(name)
+    one_mlp_and_one_gcn(load("csbm:nodes=60"))  # imports torch
+    _, advice = benchmark.pedantic(timed, (advise, dataset), rounds=1)
+    (_, metrics), (_, training) = timed(compute, dataset), timed(one_mlp_and_one_gcn, dataset)
+    benchmark.extra_info.update(cpu=advice, all_metrics_cpu=metrics, training_cpu=training)
+    assert advice < training or dataset.num_nodes <= 2000
