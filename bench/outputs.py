@@ -10,6 +10,7 @@ from filelock import FileLock
 from bench.analysis import results as columns
 from bench.analysis.results import Results
 from bench.errors import InputError
+from bench.metrics import METRICS
 from bench.report.folder import ALWAYS_WRITTEN, ANOTHER_NAME, write_report
 from bench.report.ledger import Ledger, content_of
 from bench.report.publish import publish
@@ -18,6 +19,9 @@ from bench.store.manifest import Manifest
 from bench.store.records import Json
 from bench.suite import chosen
 from bench.suite.loading import Suite
+
+# How every format marks a graph whose features are structural stand-ins.
+_STAND_INS = "The graph has no node features"
 
 
 def results_of(manifest: Manifest) -> Results:
@@ -40,18 +44,28 @@ def results_of(manifest: Manifest) -> Results:
     models = {entry.model: index for index, entry in enumerate(manifest.models)}
     runs.sort(key=lambda run: (datasets[run["dataset"]], models[run["model"]], run["split"]))
     metrics = [dict(entry) | dict(entry.result) for entry in manifest.metrics if entry.result]
+    listed = {row["metric"] for row in metrics} - set(manifest.own_metrics)
+    forecasts = {key: m.forecasts for key, m in METRICS.items() if m.forecasts and key in listed}
+    first = [row for row in metrics if row["split"] == 0]
+    made = [row for row in metrics if row["metric"] in forecasts]
+    graphs = [
+        dict(entry) | {"stand_ins": any(w.startswith(_STAND_INS) for w in entry.warnings)}
+        for entry in manifest.datasets
+    ]
     trials = _frame(list(map(dict, manifest.trials)), columns.TRIAL_COLUMNS, floats=("val",))
     return Results(
         suite=manifest.suite,
-        datasets=pd.DataFrame(map(dict, manifest.datasets), columns=columns.DATASET_COLUMNS),
+        datasets=pd.DataFrame(graphs, columns=columns.DATASET_COLUMNS),
         models=pd.DataFrame(map(dict, manifest.models), columns=columns.MODEL_COLUMNS),
         runs=_frame(runs, columns.RUN_COLUMNS, floats=("val", "test", *columns.SIDE_SCORES)),
-        metrics=_frame(metrics, columns.METRIC_COLUMNS, floats=("value", "low", "high")),
+        metrics=_frame(first, columns.METRIC_COLUMNS, floats=("value", "low", "high")),
         description=manifest.description,
         trials=trials.astype({"split": "Int64"}),
         stopping=(manifest.training.epochs, manifest.training.patience),
         metric_titles=manifest.metric_titles,
         own_metrics=tuple(manifest.own_metrics),
+        forecast_models=forecasts,
+        forecasts=_frame(made, columns.FORECAST_COLUMNS, floats=("value", "low", "high")),
         environments=tuple(sorted({run["environment"] for run in runs} - {""})),
         candidate=manifest.candidate,
         against=manifest.against,

@@ -40,8 +40,11 @@ def metric_values(results: Results) -> pd.DataFrame:
 
 
 def correlations(results: Results, board: pd.DataFrame) -> list[Correlations]:
-    """Real graphs, then generated ones; a kind with fewer than MIN_GRAPHS graphs is left out."""
-    values = metric_values(results)
+    """Real graphs, then generated ones; a kind with fewer than MIN_GRAPHS graphs is left out.
+
+    Forecasts are left out too: `forecasts.py` judges them split by split.
+    """
+    values = metric_values(results).drop(columns=list(results.forecast_models), errors="ignore")
     scored = results.datasets[results.datasets["dataset"].isin(board["dataset"][board["n"] > 0])]
     # Further protocols of a graph repeat its metrics and are no new evidence.
     graphs = scored.drop_duplicates("graph")
@@ -92,7 +95,7 @@ def correlate(metrics: pd.DataFrame, outcome: pd.Series) -> tuple[pd.DataFrame, 
     chance = np.zeros(PERMUTATIONS)
     for rows, columns in _defined_together(x):
         block = x[np.ix_(rows, columns)]
-        spearman[:, columns] = _weighted_spearman(weights[:, rows], block, y[rows])
+        spearman[:, columns] = weighted_spearman(weights[:, rows], block, y[rows])
         pearson[columns] = _unit(block.T) @ _unit(y[rows])
         null = _unit(rankdata(shuffled[:, rows], axis=1)) @ _unit(rankdata(block.T, axis=1)).T
         chance = np.maximum(chance, np.abs(null).max(axis=1) * np.sqrt(rows.sum() - 1))
@@ -129,7 +132,7 @@ def _unit(rows: np.ndarray) -> np.ndarray:
     return centred / np.maximum(np.linalg.norm(centred, axis=-1, keepdims=True), 1e-12)
 
 
-def _weighted_spearman(weights: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+def weighted_spearman(weights: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """ρ of each column of `x` with `y`, in each resample; `weights` counts each graph's draws.
 
     A value's centred mid-rank is half of (draws below it − draws above it), so one matrix product

@@ -19,6 +19,7 @@ DATASET_COLUMNS = [
     "warnings",  # list of str
     "family",  # its close relatives share it; "" for a generated or a user's graph
     "majority",  # the mean test score of the commonest training class, where it was recorded
+    "stand_ins",  # it has no features of its own, so even the MLP sees the graph
     "error",  # why it was not run, or ""; the columns above are then missing
 ]
 MODEL_COLUMNS = [
@@ -66,9 +67,10 @@ METRIC_COLUMNS = [
     "value",  # NaN where undefined
     "reason",  # why it is undefined, or ""
     "estimate",  # from a sample of nodes
-    "low",  # 95% interval, where the metric has one (probe_gain); else NaN
+    "low",  # 95% interval, where the metric has one (a forecast); else NaN
     "high",
 ]
+FORECAST_COLUMNS = ["dataset", "metric", "split", "value", "low", "high"]
 
 
 @dataclass(frozen=True)
@@ -87,11 +89,20 @@ class Results:
     # What each metric means, in a line.
     metric_titles: dict[str, str] = field(default_factory=dict)
     own_metrics: tuple[str, ...] = ()
+    # The metrics that are forecasts, each with the models whose best it forecasts. `metrics` has
+    # their values for the first split, and `forecasts` for every split that has one.
+    forecast_models: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    forecasts: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=FORECAST_COLUMNS))
     # The distinct software and hardware behind the runs, a line each.
     environments: tuple[str, ...] = ()
     # Set by `compare`: the model under test, and its opponent if the user named one.
     candidate: str | None = None
     against: str | None = None
+
+    @property
+    def featureless(self) -> set[str]:
+        """The datasets that stay out of every gain over the MLP."""
+        return set(self.datasets["dataset"][self.datasets["stand_ins"].eq(True)])
 
     def labelled(self) -> "Results":
         """For showing: each self-reported model says so in its name."""

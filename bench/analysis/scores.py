@@ -45,7 +45,7 @@ def leaderboard(results: Results) -> pd.DataFrame:
     mean, std    of the test score, over the `n` runs that finished; NaN where there are too few
     failed       runs that failed or diverged
     val          mean validation score
-    gain         over `mlp`, paired by split
+    gain         over `mlp`, paired by split; NaN on a graph with no features
     rank         on this dataset; a model that finished fewer runs ranks behind the others
     best, tied   has the first rank; cannot be told from the model that has
     trials, parameters, seconds    search budget, and means over the finished runs
@@ -77,6 +77,7 @@ def leaderboard(results: Results) -> pd.DataFrame:
 
     pairs = Pairs(results)
     board["gain"] = [pairs.test(dataset, model, BASELINE).gain for dataset, model in cells]
+    board["gain"] = board["gain"].mask(board["dataset"].isin(results.featureless))
     # A mean over the runs that happened to survive must not outrank a mean over all of them.
     standing = (board["mean"] + 2 * board["n"]).round(DECIMALS)
     by_dataset = standing.groupby(board["dataset"])
@@ -125,6 +126,7 @@ def variant_verdicts(results: Results) -> pd.DataFrame:
 def aggregation_verdicts(results: Results) -> pd.DataFrame:
     """Whether aggregation `helps`, `hurts` or is `unclear` on each real graph: gcn against mlp."""
     real = results.datasets["dataset"][results.datasets["generator"] == ""]
+    real = real[~real.isin(results.featureless)]
     table = verdicts(results, AGGREGATOR, dict.fromkeys(real, BASELINE)).dropna(subset="gain")
     words = {"better": "helps", "worse": "hurts", "inconclusive": "unclear"}
     return table.assign(verdict=table["verdict"].map(words)).reset_index(drop=True)

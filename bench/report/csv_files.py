@@ -6,6 +6,7 @@ import pandas as pd
 
 from bench.analysis import correlation
 from bench.analysis.comparison import Comparison
+from bench.analysis.forecasts import outcomes
 from bench.analysis.results import SIDE_SCORES, Results
 from bench.analysis.scores import finished, variant_verdicts
 from bench.report.escaping import csv_text
@@ -32,6 +33,7 @@ def csv_files(
     optional = {
         "scores.csv": scored[["dataset", "model", "split", *SIDE_SCORES]],
         "trials.csv": _with_json(results.trials),
+        "forecasts.csv": outcomes(results),
         "variants.csv": variant_verdicts(results),
     }
     if comparison:

@@ -12,7 +12,7 @@ from bench.analysis.results import Results
 from bench.report import captions
 from bench.report.escaping import markdown
 from bench.report.figures.figure import Figure
-from bench.report.tables import graph_tables, score_tables
+from bench.report.tables import forecast_tables, graph_tables, score_tables
 from bench.report.tables.table import Best, Table
 
 WIDTH = 120  # about the characters that GitHub shows without scrolling sideways
@@ -59,6 +59,12 @@ def page(
         _section("Scores that weigh classes equally", _table(score_tables.side_score_table(board))),
         _section(
             "Does the graph help?", _table(score_tables.aggregation_table(results)), shown("gain")
+        ),
+        _section(
+            "How good the forecasts were",
+            _table(forecast_tables.record_table(results)),
+            shown("forecasts-real", "forecasts-generated"),
+            _folded("Every forecast", _table(forecast_tables.outcome_table(results))),
         ),
         _section("Homophily sweep", shown("sweep")),
         _section("Depth", shown("depth")),

@@ -16,11 +16,14 @@ from bench.workers import memory
 from bench.workers.executors import Executor, shared_name
 from bench.workers.slots import Call, Reply
 
+# Forecasts are made for this many of a suite's first splits.
+FORECAST_SPLITS = 3
 
-def metric_key(dataset: Dataset, metric: str) -> str:
+
+def metric_key(dataset: Dataset, metric: str, split: int = 0) -> str:
     entry = METRICS[metric]
-    split = dataset.splits[0].fingerprint if entry.uses_split else None
-    return key_of(dataset=dataset.fingerprint, metric=metric, revision=entry.revision, split=split)
+    nodes = dataset.splits[split].fingerprint if entry.uses_split else None
+    return key_of(dataset=dataset.fingerprint, metric=metric, revision=entry.revision, split=nodes)
 
 
 class _Task(NamedTuple):
@@ -30,6 +33,7 @@ class _Task(NamedTuple):
     code: UserCode | None
     # metric -> key
     keys: dict[str, str]
+    split: int
 
 
 class Measuring:
@@ -40,6 +44,7 @@ class Measuring:
         published: dict[str, MetricValue],
         own: Sequence[UserCode] = (),
         builtin: Sequence[str] = tuple(METRICS),
+        splits: int = 1,
     ) -> None:
         self.datasets, self.reuse, self.published = datasets, reuse, published
         self._entries: list[MetricEntry] = []
@@ -48,6 +53,13 @@ class Measuring:
         self._waiting: dict[str, list[MetricEntry]] = {}
         for name, dataset in datasets.items():
             self._plan(name, None, {metric: metric_key(dataset, metric) for metric in builtin})
+            forecasts = [metric for metric in builtin if METRICS[metric].uses_split]
+            # The runs of a dataset with one split are seeds of it, and share its forecast.
+            runs = splits if len(dataset.splits) == 1 else min(splits, len(dataset.splits))
+            for run in range(1, min(runs, FORECAST_SPLITS)):
+                split = run % len(dataset.splits)
+                keys = {metric: metric_key(dataset, metric, split) for metric in forecasts}
+                self._plan(name, None, keys, run)
         for code in own:
             for name, dataset in datasets.items():
                 key = key_of(dataset=shared_name(dataset), code=code.identity)
@@ -85,10 +97,11 @@ class Measuring:
                         entry.key = key
         return problems
 
-    def _plan(self, name: str, code: UserCode | None, keys: dict[str, str]) -> None:
+    def _plan(self, name: str, code: UserCode | None, keys: dict[str, str], run: int = 0) -> None:
         missing = {}
         for metric, key in keys.items():
-            self._entries.append(entry := MetricEntry(dataset=name, metric=metric, key=key))
+            entry = MetricEntry(dataset=name, metric=metric, key=key, split=run)
+            self._entries.append(entry)
             current = self.reuse.current("metrics", MetricValue, key, self._scope(name, code), code)
             if found := next(current, None):
                 entry.key = found[0]
@@ -99,7 +112,7 @@ class Measuring:
                     missing[metric] = key
                 self._waiting.setdefault(key, []).append(entry)
         if missing:
-            self._tasks.append(_Task(name, code, missing))
+            self._tasks.append(_Task(name, code, missing, run))
 
     def _scope(self, name: str, code: UserCode | None) -> str:
         return key_of(metrics=code and code.identity, dataset=self.datasets[name].fingerprint)
@@ -108,7 +121,8 @@ class Measuring:
         name, code = shared_name(self.datasets[task.dataset]), task.code
         executor.share(name, self.datasets[task.dataset])
         if code is None:
-            return executor.submit(Call("bench.workers.jobs:measure", (name, list(task.keys))))
+            arguments = name, list(task.keys), task.split
+            return executor.submit(Call("bench.workers.jobs:measure", arguments))
         executor.share(code.place, code)
         function = "bench.workers.jobs:measure_own"
         return executor.submit(Call(function, (name, code.place), owner=code.place))

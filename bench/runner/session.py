@@ -97,7 +97,9 @@ def run_suite(suite: Suite, options: Options, warn: Callable[[str], None] = say)
 
         preflight.check_settings(backlog.unfinished(), executor, options.device)
         metrics = () if suite.predicts else tuple(METRICS)
-        measuring = Measuring(loaded, reuse, published.metrics, suite.metrics, metrics)
+        measuring = Measuring(
+            loaded, reuse, published.metrics, suite.metrics, metrics, suite.file.splits
+        )
         datasets = dataset_entries(suite, trainable)
 
         def record() -> None:

@@ -121,6 +121,8 @@ class MetricEntry(Record):
     dataset: str
     metric: str
     key: str
+    # For a forecast: it was made for the runs with this `split`.
+    split: int = 0
     result: MetricValue | None = None
 
 

@@ -38,8 +38,8 @@ class Job:
         return self.key, self.model if isinstance(self.model, str) else ""
 
 
-def measure(folder: Path, dataset: str, keys: list[str]) -> dict[str, MetricValue]:
-    values = compute(shared(folder, dataset), keys)
+def measure(folder: Path, dataset: str, keys: list[str], split: int) -> dict[str, MetricValue]:
+    values = compute(shared(folder, dataset), keys, split)
     return {key: MetricValue(**value._asdict()) for key, value in values.items()}
 
 

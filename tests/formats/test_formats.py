@@ -34,6 +34,7 @@ def test_stored_results_open_whole(tmp_path, read):
     written = pd.read_csv(tmp_path / "sample" / "runs.csv")
     pd.testing.assert_frame_equal(written, pd.read_csv(HERE / "runs.csv"))
     assert len(results.metrics) == 2 * 27
+    assert results.forecasts[["metric", "split"]].to_numpy().tolist() == [["probe_gain", 0]] * 2
 
 
 def test_a_suite_still_plans_its_runs(tmp_path):

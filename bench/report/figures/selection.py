@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from bench.analysis.comparison import Comparison
-from bench.analysis.correlation import Correlations, metric_values
+from bench.analysis.correlation import MIN_GRAPHS, Correlations, metric_values
+from bench.analysis.forecasts import by_kind
 from bench.analysis.results import Results
 from bench.analysis.scores import BASELINE, finished
 from bench.analysis.significance import LEVEL
 from bench.report.figures.comparing import comparison_figures
 from bench.report.figures.figure import Figure
+from bench.report.tables.forecast_tables import target_name
 from bench.report.tables.graph_tables import TARGET_NAMES, focus
 
 
@@ -28,6 +30,7 @@ def figures(
     candidates = [
         *(comparison_figures(results, board, comparison) if comparison else ()),
         _gain(cells),
+        *_forecasts(results),
         _sweep(cells, values),
         _depth(results, cells),
         *_diagnostics(results),
@@ -45,6 +48,31 @@ def _gain(cells: pd.DataFrame) -> Figure:
     caption = f"Mean gain over {BASELINE} in points of each dataset's own score, paired by split."
     label = {"scale": f"{TARGET_NAMES['gain']} (points)"}
     return Figure("gain", "heat_map", data if len(data) > 1 else data[:0], caption, label)
+
+
+def _forecasts(results: Results) -> Iterator[Figure]:
+    titles = {
+        metric: f"{metric}, for {target_name(models)}"
+        for metric, models in results.forecast_models.items()
+    }
+    caption = (
+        f"The first split's gain over {BASELINE} against the forecast for that split, in points, "
+        "one point a dataset."
+    )
+    for kind, rows in by_kind(results).items():
+        rows = rows[rows["split"] == 0]
+        if rows["graph"].nunique() >= MIN_GRAPHS:
+            data = pd.DataFrame(
+                {
+                    "panel": rows["metric"].map(titles),
+                    "x": 100 * rows["value"],
+                    "y": 100 * rows["gain"],
+                    "name": rows["dataset"],
+                    "group": rows["generator"],
+                }
+            )
+            label = {"y": f"{TARGET_NAMES['gain']} (points)"}
+            yield Figure(f"forecasts-{kind}", "scatter", data, caption, label)
 
 
 def _correlations(

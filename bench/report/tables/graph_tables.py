@@ -38,6 +38,9 @@ def metric_table(results: Results) -> Table:
     ]
     caption = sentences(
         "≈ is an estimate from a sample of nodes." if metrics["estimate"].any() else "",
+        f"Forecasts ({', '.join(results.forecast_models)}) are the first split's."
+        if results.forecast_models
+        else "",
         f"A dash ({MISSING}) is undefined." if metrics["value"].isna().any() else "",
     )
     table = Table(["metric", *datasets], rows, caption)
@@ -54,7 +57,7 @@ def metric_notes(results: Results) -> list[str]:
             for reason, group in rows[rows["value"].isna()].groupby("reason", sort=False)
         ]
         intervals = "; ".join(
-            f"{row.dataset} {_interval(row.low, row.high, '.3f')}"
+            f"{row.dataset} {interval(row.low, row.high, '.3f')}"
             for row in rows.dropna(subset="low").itertuples()
         )
         parts = [title and f"{title}.", *undefined, intervals and f"95% intervals: {intervals}."]
@@ -67,7 +70,7 @@ def _where(some: pd.DataFrame, rows: pd.DataFrame) -> str:
     return "every dataset" if len(some) == len(rows) > 1 else ", ".join(some["dataset"])
 
 
-def _interval(low: float, high: float, form: str = ".2f") -> str:
+def interval(low: float, high: float, form: str = ".2f") -> str:
     return f"{number(low, form)} to {number(high, form)}"
 
 
@@ -84,11 +87,15 @@ def correlation_method(results: Results, found: Correlations) -> str:
     gains = (found.table["target"] == "gain").any()
     return sentences(
         f"Each of {len(used)} {found.kind} graphs is one point.",
+        "These metrics may read test labels, so they describe a graph and are no forecasts.",
         "A graph listed under several protocols counts once, under the first." if repeats else "",
         "A test score mostly tells how easy a dataset is.",
         f"The gain over {BASELINE} tells what the graph adds."
         if gains
         else f"To see what the graph adds, run {BASELINE} and another model.",
+        "Graphs with no features are left out of the gains."
+        if gains and results.featureless & set(found.datasets)
+        else "",
         f"Gains are in each dataset's own score; correlations with the test score use only the "
         f"datasets scored by {SCORE_NAMES[found.score]}."
         if used["score"].nunique() > 1
@@ -106,7 +113,7 @@ def focus_table(found: Correlations, model: str, target: str) -> Table:
             row.metric,
             str(row.n),
             number(row.spearman, ".2f"),
-            _interval(row.low, row.high),
+            interval(row.low, row.high),
             number(row.pearson, ".2f"),
             p_value(row.p),
         ]
@@ -129,7 +136,7 @@ def leader_table(found: Correlations, target: str) -> Table:
             row.metric,
             row.runner_up or MISSING,
             number(row.spearman, ".2f"),
-            _interval(row.low, row.high),
+            interval(row.low, row.high),
             p_value(row.p),
             Best(row.metric) if row.winner else "none",
         ]

@@ -1,0 +1,64 @@
+"""The tables that judge the forecasts."""
+
+import pandas as pd
+
+from bench.analysis.correlation import MIN_GRAPHS, RESAMPLES
+from bench.analysis.forecasts import outcomes, track_record
+from bench.analysis.results import Results
+from bench.analysis.scores import BASELINE
+from bench.report.captions import sentences
+from bench.report.tables.graph_tables import interval
+from bench.report.tables.table import MISSING, Table, number
+
+
+def target_name(models: tuple[str, ...]) -> str:
+    *first, last = models
+    return f"the best of {', '.join(first)} and {last}" if first else last
+
+
+def record_table(results: Results) -> Table:
+    record = track_record(results)
+    rows = [
+        [
+            row.metric,
+            target_name(results.forecast_models[row.metric]),
+            f"{row.datasets} {row.kind}",
+            str(row.splits),
+            number(100 * row.error, ".1f"),
+            number(row.held, ".0%"),
+            number(row.spearman, ".2f"),
+            interval(row.low, row.high) if pd.notna(row.low) else MISSING,
+        ]
+        for row in record.itertuples()
+    ]
+    unjudged = [
+        f"Judging {metric} needs runs of {', '.join((BASELINE, *models))}."
+        for metric, models in results.forecast_models.items()
+        if metric not in set(record["metric"])
+    ]
+    caption = sentences(
+        f"A forecast reads no test label of its split, and is compared with the gain over "
+        f"{BASELINE} on that split alone; the best of several models is picked by validation.",
+        "The error is the mean absolute one, in points, and held is how often the forecast's 95% "
+        "interval holds the gain. Both include the noise of a single test set.",
+        f"Spearman needs {MIN_GRAPHS} graphs, and its interval is from {RESAMPLES:,} bootstrap "
+        "samples of families of graphs. Datasets weigh the same, and those with no features are "
+        "left out.",
+        *unjudged,
+    )
+    header = ["forecast", "of", "datasets", "splits", "error", "held", "Spearman", "95% interval"]
+    return Table(header, rows, caption, labels=3)
+
+
+def outcome_table(results: Results) -> Table:
+    rows = [
+        [
+            *(row.dataset, row.metric, row.model, str(row.split)),
+            number(100 * row.value, "+.1f"),
+            interval(100 * row.low, 100 * row.high, "+.1f"),
+            number(100 * row.gain, "+.1f"),
+        ]
+        for row in outcomes(results).itertuples()
+    ]
+    header = ["dataset", "forecast", "model", "split", "value", "95% interval", "gain"]
+    return Table(header, rows, f"In points. The gain is the model's over {BASELINE}.", labels=3)
