@@ -290,6 +290,14 @@ def test_a_size_limit_holds_for_every_form(tmp_path, monkeypatch, write):
         bench.load(write(GRAPH, tmp_path))
 
 
+@pytest.mark.parametrize("end", [-5, 1, 3, 10**12])
+def test_parquet_ends_that_are_no_ids(tmp_path, end):
+    pd.DataFrame({"id": [2, 0], "label": ["a", "b"]}).to_parquet(tmp_path / "nodes.parquet")
+    pd.DataFrame({"source": [0, 2], "target": [2, end]}).to_parquet(tmp_path / "edges.parquet")
+    with pytest.raises(InputError, match=f"row 2: the edge's target '{end}' is not an id"):
+        bench.load(tmp_path)
+
+
 def test_parquet_without_its_library(tmp_path, monkeypatch):
     forms.parquet(GRAPH, tmp_path)
     monkeypatch.setitem(sys.modules, "pyarrow", None)

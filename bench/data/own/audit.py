@@ -55,8 +55,10 @@ def _tiny_classes(dataset: Dataset) -> list[str]:
 
 
 def _untrained_classes(dataset: Dataset) -> list[str]:
-    labels = dataset.labels
-    unseen = [np.setdiff1d(labels[split.test], labels[split.train]) for split in dataset.splits]
+    def has(nodes: np.ndarray) -> np.ndarray:
+        return np.bincount(dataset.labels[nodes], minlength=dataset.num_classes) > 0
+
+    unseen = [np.flatnonzero(has(split.test) & ~has(split.train)) for split in dataset.splits]
     if not (count := sum(len(classes) > 0 for classes in unseen)):
         return []
     who = "A split tests classes that it never trains"
@@ -145,7 +147,7 @@ def duplicates(dataset: Dataset) -> list[str]:
         else:
             content = dataset.features @ weights
         # A few coarse columns repeat by nature: then equal rows are no sign of a copy.
-        if len(np.unique(content)) > dataset.num_nodes / 3:
+        if 1 + np.count_nonzero(np.diff(np.sort(content))) > dataset.num_nodes / 3:
             kinds["features"] = content, content != 0
 
     train, _, test = dataset.splits[0]
@@ -153,7 +155,10 @@ def duplicates(dataset: Dataset) -> list[str]:
     for kind, (signature, telling) in kinds.items():
         groups = np.unique(signature, return_inverse=True)[1]
         keys = groups * dataset.num_classes + dataset.labels
-        copies = np.count_nonzero(np.isin(keys[test], keys[train]) & telling[test])
+        # The last entry ends every search. np.isin would hash, which is slower on large graphs.
+        trained = np.append(np.sort(keys[train]), keys.max() + 1)
+        tested = np.sort(keys[test[telling[test]]])
+        copies = np.count_nonzero(trained[np.searchsorted(trained, tested)] == tested)
         if copies >= max(DUPLICATE_SHARE * len(test), 3):
             warnings.append(
                 f"Duplicate nodes: {copies:,} of the first split's {len(test):,} test nodes have "

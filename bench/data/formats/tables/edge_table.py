@@ -18,6 +18,8 @@ from bench.data.own.columns import Columns, option
 from bench.data.own.names import listed, plain_integers, quoted, tidy
 from bench.errors import InputError
 
+# Whole-number ids are looked up by position while the largest is under this times their count.
+_MAX_SPREAD = 20
 _FLOAT = re.compile(r"-?[0-9]{1,20}\.[0-9]{1,30}([eE]\+?[0-9]{1,2})?")
 
 
@@ -103,8 +105,12 @@ def node_numbers(table: Table, column: int, ids: np.ndarray) -> np.ndarray:
     """The node that each cell names, or -1."""
     stored = table.numbers(column)
     if stored is not None and stored.ndim == 1 and stored.dtype.kind == "i":
-        if (values := plain_integers(ids.tolist())) is not None:
-            return pd.Index(values).get_indexer(stored).astype(np.int32)
+        values = plain_integers(ids.tolist())
+        if values is not None and values[-1] < _MAX_SPREAD * len(ids):
+            # Unlike a hash table, this stays in the processor's cache. Its last entry is no node.
+            by_id = np.full(values[-1] + 2, -1, np.int32)
+            by_id[values] = np.arange(len(ids))
+            return by_id[np.clip(stored.astype(np.int64, copy=False), -1, values[-1] + 1)]
         codes, distinct = pd.factorize(stored)
         return _looked_up(list(map(str, distinct.tolist())), ids)[codes]
     # Looking up 64-bit hashes is several times faster than a dict of texts. What they miss, or

@@ -18,7 +18,7 @@ from bench.data.formats.tables.parquet import read_parquet
 from bench.data.formats.tables.vectors import read_vectors
 from bench.data.own.columns import Columns, option
 from bench.data.own.label_encoding import Classes, encode_labels
-from bench.data.own.names import as_texts, listed, natural_order, quoted
+from bench.data.own.names import as_texts, listed, natural_order, plain_integers, quoted
 from bench.data.own.split_columns import SplitColumns
 from bench.errors import InputError
 
@@ -132,8 +132,9 @@ def _distinct_rows(table: Table, ids: np.ndarray, used: list[int], notes: list[s
     """The first row of each id. Another must say the same in every column that is used."""
     if (empty := ids == "").any():
         raise table.error(empty.argmax(), "the id is empty. Fill it in, or delete the row.")
-    codes = pd.factorize(ids)[0]
-    firsts = np.unique(codes, return_index=True)[1]
+    values = plain_integers(ids.tolist())
+    keys = pd.factorize(ids)[0] if values is None else values
+    _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
     repeats = np.flatnonzero(firsts[codes] != np.arange(len(ids)))
     for column in used if len(repeats) else ():
         cells = table.cells(column)
