@@ -76,8 +76,12 @@ def read_nodes(table: Table, columns: Columns) -> Nodes:
         raise InputError(f"{table.path} has no rows below its header. Add one for each node.")
     rest, notes = _other_columns(table, {*keys, *ignored})
     ids = as_texts(np.arange(len(table))) if numbered else table.cells(keys[0])
-    rows = _distinct_rows(table, ids, [keys[-1], *rest.values()], notes)
-    rows = rows[natural_order(ids[rows].tolist())]
+    numbers = plain_integers(ids.tolist())
+    rows = _distinct_rows(table, ids, numbers, [keys[-1], *rest.values()], notes)
+    if numbers is None:
+        rows = rows[natural_order(ids[rows].tolist())]
+    # Texts made afresh lie in order in memory, which makes each later pass over them faster.
+    ids = ids[rows] if numbers is None else as_texts(numbers[rows])
 
     classes = encode_labels(
         _labels(table, keys[-1])[rows],
@@ -101,7 +105,7 @@ def read_nodes(table: Table, columns: Columns) -> Nodes:
     taking = listed([ROW_NUMBER] * numbered + [table.header[column] for column in keys])
     notes = [f"Ids and labels are the columns {taking}.", *table.notes, *notes, *finder.notes]
     warnings = [*table.warnings, *finder.warnings, *warnings]
-    return Nodes(table, ids[rows], rows, classes, splits, values, notes, warnings)
+    return Nodes(table, ids, rows, classes, splits, values, notes, warnings)
 
 
 def _labels(table: Table, column: int) -> np.ndarray:
@@ -128,12 +132,16 @@ def _other_columns(table: Table, taken: set[int]) -> tuple[dict[str, int], list[
     return {table.header[column]: column for column in rest}, notes
 
 
-def _distinct_rows(table: Table, ids: np.ndarray, used: list[int], notes: list[str]) -> np.ndarray:
-    """The first row of each id. Another must say the same in every column that is used."""
+def _distinct_rows(
+    table: Table, ids: np.ndarray, numbers: np.ndarray | None, used: list[int], notes: list[str]
+) -> np.ndarray:
+    """The first row of each id, sorted if the ids are `numbers`.
+
+    Another row must say the same in every column that is used.
+    """
     if (empty := ids == "").any():
         raise table.error(empty.argmax(), "the id is empty. Fill it in, or delete the row.")
-    values = plain_integers(ids.tolist())
-    keys = pd.factorize(ids)[0] if values is None else values
+    keys = pd.factorize(ids)[0] if numbers is None else numbers
     _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
     repeats = np.flatnonzero(firsts[codes] != np.arange(len(ids)))
     for column in used if len(repeats) else ():
