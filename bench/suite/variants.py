@@ -29,7 +29,8 @@ def _parent(model: ListedModel, known: dict[str, ListedModel]) -> ListedModel | 
     # The entry that keeps the model's own name comes first, then one that sets nothing.
     family = [other for other in known.values() if other.code == model.code and not other.inherit]
     family.sort(key=lambda other: (other.name != model.model.name, bool(other.settings)))
-    if family and (model.inherit or not family[0].settings or family[0].name == model.model.name):
-        return family[0] if family[0].name != model.name else None
+    first = family[0] if family else None
+    if first and (first.name == model.model.name or not first.settings or model.owner):
+        return first if first.name != model.name else None
     # Not listed, but a file of tuned settings may still know it.
     return ListedModel(model.model.name, model.model) if model.name != model.model.name else None
