@@ -36,13 +36,18 @@ def is_own(name: str, path: str | None, folders: Sequence[str]) -> bool:
 
 
 def is_installed(path: str) -> bool:
-    real = Path(os.path.realpath(path))
-    for inner, folder in zip((real, *real.parents), real.parents, strict=False):
-        if folder in _site_folders():
-            return True
-        if folder in _search_path(tuple(sys.path)) and inner.name in _installed_in(folder):
-            return True
-    return False
+    if _in_site_folder(os.path.dirname(path)):  # noqa: PTH120 (an import asks thousands of times)
+        return True
+    real, searched = Path(os.path.realpath(path)), _search_path(tuple(sys.path))
+    pairs = zip((real, *real.parents), real.parents, strict=False)
+    return any(
+        folder in searched and inner.name in _installed_in(folder) for inner, folder in pairs
+    )
+
+
+@cache
+def _in_site_folder(folder: str) -> bool:
+    return any(map(Path(os.path.realpath(folder)).is_relative_to, _site_folders()))
 
 
 @cache
