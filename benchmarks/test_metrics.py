@@ -16,6 +16,7 @@ from bench.data import load
 from bench.errors import DataUnavailable
 from bench.metrics import advise, compute
 from bench.suite.loading import load_suite
+from bench.training.regime import Regime
 
 ARXIV_NODES = 169_343
 FORECAST_SUITE = [entry.name for entry in load_suite("forecast").datasets]
@@ -106,15 +107,24 @@ def test_advice(benchmark, name):
     assert cpu <= 10
 
 
-def one_mlp_and_one_gcn(dataset):
-    return [bench.train(model, dataset) for model in ("mlp", "gcn")]
+def one_mlp_and_one_gcn(dataset, epochs):
+    return [bench.train(model, dataset, epochs=epochs) for model in ("mlp", "gcn")]
 
 
 @pytest.mark.parametrize("name", [*FORECAST_SUITE, "coauthor-physics", "github", "deezer-europe"])
-def test_advice_against_training(benchmark, name):
+def test_advice_against_training(benchmark, report, name):
     dataset = real(name)
-    one_mlp_and_one_gcn(load("csbm:nodes=60"))  # imports torch
+    one_mlp_and_one_gcn(load("csbm:nodes=60"), 1)  # imports torch
     _, advice = benchmark.pedantic(timed, (advise, dataset), rounds=1)
-    (_, metrics), (_, training) = timed(compute, dataset), timed(one_mlp_and_one_gcn, dataset)
-    benchmark.extra_info.update(cpu=advice, all_metrics_cpu=metrics, training_cpu=training)
+    _, metrics = timed(compute, dataset)
+    # Training is cut short where its first epochs already take longer than the advice.
+    for epochs in (20, 100, Regime.epochs):
+        _, training = timed(one_mlp_and_one_gcn, dataset, epochs)
+        if training > advice:
+            break
+    benchmark.extra_info.update(cpu=advice, metrics=metrics, training=training, epochs=epochs)
+    report(
+        f"{name}: advice {advice:.2f} s, all metrics {metrics:.2f} s, up to {epochs} epochs of mlp "
+        f"and gcn {training:.2f} s"
+    )
     assert advice < training or dataset.num_nodes <= 2000
