@@ -1,12 +1,14 @@
 """Prints the figures of docs/findings.md from the published results: python results/findings.py"""
 
 import pandas as pd
-from scipy.stats import binomtest
 
 from bench.analysis.correlation import correlations
+from bench.analysis.forecasts import outcomes, track_record
 from bench.analysis.results import Results
-from bench.analysis.scores import aggregation_verdicts, leaderboard, verdicts
+from bench.analysis.scores import leaderboard, verdicts
 from bench.analysis.significance import paired_test
+from bench.metrics import Value
+from bench.metrics.advice import graph_verdict_of
 from bench.outputs import results_of
 from bench.store.published import published_manifest
 
@@ -37,25 +39,30 @@ def metrics_against_gcn(suite: str) -> None:
     show("Leaders", found.leaders)
 
 
-def advice() -> None:
-    """`advise` gives the sign of probe_gain's interval."""
-    results = published("correlation")
-    probes = results.metrics[results.metrics["metric"] == "probe_gain"].set_index("dataset")
-    measured = aggregation_verdicts(results).set_index("dataset")
-    words = {1: "helps", -1: "hurts", 0: "unclear"}
-    table = pd.DataFrame(
+def forecasts(suite: str) -> None:
+    results = published(suite)
+    show(f"Forecasts on {suite}", track_record(results).round(3))
+    found = outcomes(results)
+    found = found[found["metric"] == "graph_gain"]
+    if found.empty:
+        return
+    rows = [
         {
-            "probe": {r.Index: points(r.value, r.low, r.high) for r in probes.itertuples()},
-            "advice": ((probes["low"] > 0).astype(int) - (probes["high"] < 0)).map(words),
-            "gain": {r.Index: points(r.gain, r.low, r.high) for r in measured.itertuples()},
-            "verdict": measured["verdict"],
+            "dataset": r.dataset,
+            "split": r.split,
+            "graph_gain": points(r.value, r.low, r.high),
+            "advice": graph_verdict_of(Value(r.value, low=r.low, high=r.high)),
+            "gain": round(100 * r.gain, 1),
+            "of": r.model,
+            "held": r.low <= r.gain <= r.high,
         }
-    )
-    show("Advice", table)
-    right = int((table["advice"] == table["verdict"]).sum())
-    low, high = binomtest(right, len(table)).proportion_ci()
-    error = (probes["value"] - measured["gain"]).abs().mean()
-    print(f"\nRight on {right} of {len(table)} [{low:.0%}, {high:.0%}]; error {100 * error:.1f}")
+        for r in found.itertuples()
+    ]
+    table = pd.DataFrame(rows).set_index("dataset")
+    show("graph_gain beside the gain on its own split", table)
+    show("Gains by advice", table.groupby("advice")["gain"].agg(["size", "min", "median", "max"]))
+    print(f"\nHeld on {table['held'].sum()} of {len(table)}")
+    print(f"Forecast minus gain, on average: {100 * (found['value'] - found['gain']).mean():+.1f}")
 
 
 def u_shape() -> None:
@@ -99,7 +106,8 @@ def pooled_search() -> None:
 
 if __name__ == "__main__":
     metrics_against_gcn("correlation")
-    advice()
+    forecasts("forecast")
+    forecasts("correlation")
     metrics_against_gcn("synthetic")
     u_shape()
     few_labels()

@@ -181,3 +181,28 @@ def test_a_large_split_is_sampled(monkeypatch):
 def test_a_forecast_too_large_for_memory_is_refused(monkeypatch):
     monkeypatch.setattr(draws, "MOST_ENTRIES", 799)
     assert forecast(planted(0.9, 0.5)).reason == "the nodes times the classes are over 799"
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    seed=st.integers(0, 99),
+    nodes=st.integers(12, 40),
+    classes=st.integers(2, 12),
+    kind=st.sampled_from(["sparse", "signed"]),
+    scale=st.sampled_from([None, 0, 1e-30, 1, 1e30]),
+    score=st.sampled_from(list(SCORES)),
+)
+def test_any_small_graph_gets_an_ordered_interval_or_a_reason(
+    seed, nodes, classes, kind, scale, score
+):
+    edges, labels, features = random_parts(seed, nodes, 2 if score == "roc_auc" else classes, kind)
+    dataset = replace(make(edges, labels, None if scale is None else scale * features), score=score)
+    for value in compute(dataset, FORECASTS).values():
+        assert value.reason if value.value is None else -1 <= value.low <= value.value <= value.high
+
+
+@pytest.mark.parametrize("spec", ["csbm:nodes=300,features=8", "csbm:nodes=300,features=64"])
+def test_the_unit_and_the_origin_of_dense_features_do_not_matter(spec):
+    dataset = load(spec)
+    moved = replace(dataset, features=dataset.features * 1024 + 4096)
+    assert forecast(moved).value == pytest.approx(forecast(dataset).value, abs=1e-3)
