@@ -51,7 +51,9 @@ def cores() -> int:
 
 
 def metrics_bytes(dataset: Dataset) -> int:
-    return WORKER_BYTES + 48 * dataset.num_edges + 32 * dataset.num_nodes * dataset.num_classes
+    values = 0 if dataset.features is None else dataset.features.size
+    outputs = dataset.num_nodes * dataset.num_classes
+    return WORKER_BYTES + 96 * dataset.num_edges + 32 * outputs + 24 * values
 
 
 def training_bytes(
