@@ -16,6 +16,9 @@ from bench.report.figures.figure import Figure
 from bench.report.tables.forecast_tables import target_name
 from bench.report.tables.graph_tables import TARGET_NAMES, focus
 
+# With more points than this, names would overlap, and families are shown instead.
+MOST_NAMED = 13
+
 
 def figures(
     results: Results,
@@ -62,13 +65,15 @@ def _forecasts(results: Results) -> Iterator[Figure]:
     for kind, rows in by_kind(results).items():
         rows = rows[rows["split"] == 0]
         if rows["graph"].nunique() >= MIN_GRAPHS:
+            crowded = kind == "real" and rows["dataset"].nunique() > MOST_NAMED
+            family = rows["family"].where(rows["family"] != "", "other")
             data = pd.DataFrame(
                 {
                     "panel": rows["metric"].map(titles),
                     "x": 100 * rows["value"],
                     "y": 100 * rows["gain"],
                     "name": rows["dataset"],
-                    "group": rows["generator"],
+                    "group": family if crowded else rows["generator"],
                 }
             )
             label = {"y": f"{TARGET_NAMES['gain']} (points)"}
