@@ -1,7 +1,5 @@
 """The loops that bench is measured against: each library's usual example code."""
 
-import dgl
-import dgl.nn
 import numpy as np
 import scipy.sparse as sp
 import torch
@@ -12,6 +10,8 @@ WIDTH, HEADS, DROPOUT = 64, 4, 0.5
 
 class PlainDGL(torch.nn.Module):
     def __init__(self, dataset, attention):
+        import dgl.nn
+
         super().__init__()
         self.graph = dgl.add_self_loop(
             dgl.graph(dataset.adjacency.nonzero(), num_nodes=dataset.num_nodes, idtype=torch.int64)

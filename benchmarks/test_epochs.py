@@ -1,8 +1,10 @@
 """One epoch, a training step and a validation pass, on one thread."""
 
+import os
 import statistics
 import time
 from functools import cache
+from unittest import mock
 
 import pytest
 import torch
@@ -35,18 +37,30 @@ def real(name):
         pytest.skip(str(error))
 
 
-def ours(name, **settings):
+def ours(name, backend="", **settings):
     def build(dataset):
+        if backend == "dgl":
+            needs_dgl()
         model = MODELS[name]
         filled = model.description.defaults | settings
         trainer = Trainer(model.load(), dataset, dataset.splits[0], filled, 0, Regime())
+        with mock.patch.dict(os.environ, {"BENCH_BACKEND": backend} if backend else {}):
+            trainer.epoch()  # a graph keeps the kernels that it first ran on
         return lambda: trainer.score(trainer.epoch(), trainer.val_labels)
 
     return build
 
 
+def needs_dgl():
+    pytest.importorskip("dgl", reason="needs DGL, which Python 3.10 to 3.12 have")
+
+
 def plain_dgl(attention=False):
-    return lambda dataset: plain.epoch_of(plain.PlainDGL(dataset, attention), dataset)
+    def build(dataset):
+        needs_dgl()
+        return plain.epoch_of(plain.PlainDGL(dataset, attention), dataset)
+
+    return build
 
 
 def sparse_pyg(dataset):
@@ -80,6 +94,13 @@ RACES = {
     "gcn against sparse PyG": (ours("gcn"), sparse_pyg, SPARSE, 2.5),
     "gcn against plain DGL, dense features": (ours("gcn"), plain_dgl(), DENSE, 3),
     "gat against plain DGL": (ours("gat"), plain_dgl(attention=True), SPARSE, 5),
+    "gcn on torch against plain DGL": (ours("gcn", "torch"), plain_dgl(), SPARSE, 20),
+    "gat on torch against plain DGL": (ours("gat", "torch"), plain_dgl(attention=True), SPARSE, 5),
+    "gcn on torch against plain DGL, dense features": (ours("gcn", "torch"), plain_dgl(), DENSE, 3),
+    **{
+        f"{name} on torch against DGL": (ours(name, "torch"), ours(name, "dgl"), SPARSE + DENSE, 1)
+        for name in ("gcn", "gat", "fagcn")
+    },
     "alagcn against gcn, 5 layers": (ours("alagcn"), ours("gcn", layers=5), SPARSE, 1 / 1.5),
     "alagcn against gcn, 2 layers": (ours("alagcn", layers=2), ours("gcn"), SPARSE, 1 / 1.5),
 }

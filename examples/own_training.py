@@ -1,8 +1,9 @@
 """A model with its own loss and optimiser: `bench compare examples/own_training.py:Denoiser`."""
 
-import dgl.nn
 import torch
 import torch.nn.functional as F
+
+from bench.nn import neighbor_mean
 
 
 class Denoiser(torch.nn.Module):
@@ -16,12 +17,13 @@ class Denoiser(torch.nn.Module):
         super().__init__()
         self.restoring = restoring
         self.dropout = torch.nn.Dropout(dropout)
-        self.encode = dgl.nn.SAGEConv(in_features, hidden, "mean")
+        self.encode = torch.nn.Linear(in_features, 2 * hidden)
         self.classify = torch.nn.Linear(hidden, num_classes)
         self.restore = torch.nn.Linear(hidden, in_features)
 
     def forward(self, graph, x):
-        h = self.encode(graph, self.dropout(x)).relu()
+        own, others = self.encode(self.dropout(x)).chunk(2, dim=1)
+        h = (own + neighbor_mean(graph, others)).relu()
         return self.classify(h), (self.restore(h) - x).square().mean(dim=1)
 
     def training_loss(self, output, labels, nodes):

@@ -32,6 +32,11 @@ def mirror(isolated_data, monkeypatch):
 
 
 @pytest.fixture
+def dgl():
+    return pytest.importorskip("dgl", reason="needs DGL, which Python 3.10 to 3.12 have")
+
+
+@pytest.fixture
 def drawn(monkeypatch):
     """Stands in for matplotlib, which is slow, and lists the plots that were asked for."""
     plots = []

@@ -16,8 +16,9 @@ from bench.data.announced import announce
 from bench.data.structural import with_stand_in_features
 from bench.errors import DataUnavailable, InputError
 from bench.nn.gate import Gates
+from bench.plugins.explaining import missing_dgl_explained
 from bench.plugins.prediction_folder import PredictionFolder
-from bench.plugins.tryout import check_device, describe_class
+from bench.plugins.tryout import describe_class
 from bench.runner.backlog import Backlog
 from bench.runner.cell import run_count
 from bench.runner.planning import Plan
@@ -28,8 +29,9 @@ from bench.suite.entries import ListedModel, listed_datasets, listed_model
 from bench.suite.loading import Suite, load_suite
 from bench.suite.settings import check_required, checked_settings
 from bench.suite.suite_file import SuiteFile, Training, validated
+from bench.training.devices import check_device
 from bench.training.methods import Fitted, FittedModule, fitted
-from bench.training.regime import Regime
+from bench.training.regime import GpuMemory, Regime
 from bench.training.scoring import SCORES
 from bench.workers.jobs import Job
 from bench.workers.memory import total_memory
@@ -107,7 +109,7 @@ def train(
     """
     given = {k: v for k, v in {"epochs": epochs, "patience": patience}.items() if v is not None}
     validated(Training, given)
-    check_device(device)
+    gpu = check_device(device)
     planned = _suite_of(model, dataset, suite)
     listed, entry = planned.datasets[0], planned.models[0]
     loaded = with_stand_in_features(listed.load())
@@ -119,11 +121,11 @@ def train(
     check_trainable(listed.name, loaded, split + 1)
     if isinstance(entry.model, PredictionFolder):
         raise InputError(f"{entry.name} holds predictions, so there is nothing to train.")
-    with entry.model.loaded() as model_class:
+    with missing_dgl_explained(), entry.model.loaded() as model_class:
         description = describe_class(model_class)
         chosen, regime, own_seed = description.defaults | entry.settings, Regime(), split
         if suite is not None:
-            job = _planned_job(planned, loaded, split, Path(out))
+            job = _planned_job(planned, loaded, split, Path(out), gpu)
             chosen, regime, own_seed = job.settings, job.regime, job.seed
         changed = (entry.settings if suite is None else {}) | (settings or {})
         chosen = chosen | checked_settings(changed, entry, description).settings
@@ -151,13 +153,15 @@ def _suite_of(model: Any, dataset: Any, suite: str | os.PathLike[str] | None) ->
     )
 
 
-def _planned_job(suite: Suite, dataset: Dataset, index: int, out: Path) -> Job:
+def _planned_job(
+    suite: Suite, dataset: Dataset, index: int, out: Path, gpu: GpuMemory | None
+) -> Job:
     def identify(listed: ListedModel) -> Identified:
         assert not isinstance(listed.model, PredictionFolder)
         with listed.model.loaded() as model_class:
             return Identified(identity_of(listed), describe_class(model_class))
 
-    plan = Plan(suite, {suite.datasets[0].name: dataset}, identify, total_memory())
+    plan = Plan(suite, {suite.datasets[0].name: dataset}, identify, total_memory(), gpu)
     if plan.problems:
         raise DataUnavailable(plan.problems[0])
     (cell,) = plan.cells

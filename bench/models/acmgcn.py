@@ -6,10 +6,10 @@
 import math
 
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Linear, neighbor_mean
+from bench.nn.graph import Graph
 from bench.nn.stack import layer_widths
 
 
@@ -23,7 +23,7 @@ class ACMLayer(nn.Module):
         for weight, width in (self.linear.weight, outputs), (self.scorers, 1), (self.mix, 3):
             nn.init.uniform_(weight, -1 / math.sqrt(width), 1 / math.sqrt(width))
 
-    def forward(self, graph: DGLGraph, h: Tensor) -> Tensor:
+    def forward(self, graph: Graph, h: Tensor) -> Tensor:
         h = self.linear(h)
         low, high, identity = (h.relu_() if self.relu_first else h).chunk(3, dim=1)
         low, high = neighbor_mean(graph, low), high - neighbor_mean(graph, high)
@@ -61,7 +61,7 @@ class ACMGCN(nn.Module):
         widths = layer_widths(in_features, hidden, num_classes, layers)
         self.layers = nn.ModuleList(ACMLayer(*w, dropout, variant == "acmii") for w in widths)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         first, *rest = self.layers
         h = first(graph, x)
         for layer in rest:

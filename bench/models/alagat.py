@@ -5,11 +5,11 @@ Here it stays at heads × hidden, and labels are predicted from the mean over he
 """
 
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Attention, Dropout, Linear
 from bench.nn.gate import Gate, Gates, last_gates, predicted_labels
+from bench.nn.graph import Graph
 
 
 class ALaGAT(nn.Module):
@@ -39,13 +39,13 @@ class ALaGAT(nn.Module):
         self.dropout = Dropout(dropout)
         self.gate = Gate(gate)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         return self.explain(graph, x)[0]
 
-    def diagnostics(self, graph: DGLGraph, x: Tensor) -> dict[str, Tensor]:
+    def diagnostics(self, graph: Graph, x: Tensor) -> dict[str, Tensor]:
         return last_gates(self.explain(graph, x)[1])
 
-    def explain(self, graph: DGLGraph, x: Tensor) -> tuple[Tensor, list[Gates]]:
+    def explain(self, graph: Graph, x: Tensor) -> tuple[Tensor, list[Gates]]:
         """The logits, and the gates of every layer after the first."""
         first, *rest = self.attentions
         h = self.embed(x).unflatten(1, (self.heads, -1))  # [N, heads, hidden]

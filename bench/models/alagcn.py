@@ -6,11 +6,11 @@ Departures from that code: the epoch is chosen on validation nodes, and the inpu
 """
 
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Dropout, Linear, neighbor_mean, neighbor_symmetric
 from bench.nn.gate import Gate, Gates, last_gates, predicted_labels
+from bench.nn.graph import Graph
 from bench.nn.propagation import propagate
 
 # The powers of the degree on the left and right of A.
@@ -50,13 +50,13 @@ class ALaGCN(nn.Module):
         self.dropout = Dropout(dropout)
         self.gate = Gate(gate)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         return self.explain(graph, x)[0]
 
-    def diagnostics(self, graph: DGLGraph, x: Tensor) -> dict[str, Tensor]:
+    def diagnostics(self, graph: Graph, x: Tensor) -> dict[str, Tensor]:
         return last_gates(self.explain(graph, x)[1])
 
-    def explain(self, graph: DGLGraph, x: Tensor) -> tuple[Tensor, list[Gates]]:
+    def explain(self, graph: Graph, x: Tensor) -> tuple[Tensor, list[Gates]]:
         """The logits, and the gates of every layer after the first."""
         # All but dropout is linear, so once no dropout is left h can shrink to its C logits.
         wide = self.training and self.dropout.p > 0

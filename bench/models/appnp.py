@@ -3,10 +3,10 @@
 Departures: edges are not dropped out, and weight decay reaches both layers.
 """
 
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import neighbor_symmetric
+from bench.nn.graph import Graph
 from bench.nn.stack import perceptron
 
 
@@ -29,7 +29,7 @@ class APPNP(nn.Module):
         self.hops, self.alpha = hops, alpha
         self.predict = perceptron(in_features, hidden, num_classes, 2, dropout)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         logits = own = self.predict(x)
         for _ in range(self.hops):
             logits = neighbor_symmetric(graph, logits).lerp(own, self.alpha)

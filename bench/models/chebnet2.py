@@ -5,10 +5,10 @@ Departure: those values share the MLP's learning rate, and have no weight decay.
 """
 
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Dropout, neighbor_symmetric
+from bench.nn.graph import Graph
 from bench.nn.stack import perceptron
 
 
@@ -41,7 +41,7 @@ class ChebNetII(nn.Module):
         self.register_buffer("interpolation", interpolation, persistent=False)
         self.interpolation: Tensor
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         # T_k of the shifted Laplacian L − I, which is minus GCN's operator without self-loops.
         terms = [self.dropout(self.predict(x))]
         terms.append(-neighbor_symmetric(graph, terms[0]))

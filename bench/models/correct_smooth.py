@@ -6,10 +6,10 @@ and not 50, and the epoch is chosen by the validation score after both.
 
 import torch
 import torch.nn.functional as F
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import neighbor_symmetric
+from bench.nn.graph import Graph
 from bench.nn.stack import perceptron
 
 # The authors' autoscale leaves alone an error that it would have to raise by more than this.
@@ -44,7 +44,7 @@ class CorrectSmooth(nn.Module):
         self.hops, self.correct, self.smooth = hops, correct, smooth
         self.predict = perceptron(in_features, hidden, num_classes, 2, dropout)
 
-    def forward(self, graph: DGLGraph, x: Tensor, train_labels: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor, train_labels: Tensor) -> Tensor:
         logits = self.predict(x)
         if self.training:
             return logits
@@ -59,7 +59,7 @@ class CorrectSmooth(nn.Module):
         shares = self._spread(graph, torch.where(known, truth, guess), self.smooth)
         return shares.clamp(min=1e-6).log()
 
-    def _spread(self, graph: DGLGraph, start: Tensor, alpha: float) -> Tensor:
+    def _spread(self, graph: Graph, start: Tensor, alpha: float) -> Tensor:
         z = start
         for _ in range(self.hops if alpha else 0):
             z = start.lerp(neighbor_symmetric(graph, z), alpha)

@@ -35,6 +35,8 @@ class Description:
     open_settings: bool = False
     # A class with `fit` and `predict`: it has no epochs, no training settings and no sampling.
     plain: bool = False
+    # It takes PyG's form, whose layers write out a message for each edge.
+    edge_messages: bool = False
 
 
 def describe(
@@ -45,6 +47,7 @@ def describe(
     plain: bool = False,
     weighted: bool = False,
     open_settings: bool = False,
+    edge_messages: bool = False,
 ) -> Description:
     """From a class's keyword defaults and attributes. `weighted`: it requires `edge_weight`."""
     training = attributes.get("training_defaults", {})
@@ -78,6 +81,7 @@ def describe(
         required=required,
         open_settings=open_settings,
         plain=plain,
+        edge_messages=edge_messages,
     )
 
 

@@ -6,16 +6,15 @@ Departure: `ego` adds a weight for the node itself, as PyG's `DirGNNConv` does.
 
 import torch
 import torch.nn.functional as F
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Linear
-from bench.nn.graph import degree_power, transpose
+from bench.nn.graph import Graph, degree_power, transpose
 from bench.nn.propagation import propagate
 from bench.nn.stack import layer_widths
 
 
-def from_sources(graph: DGLGraph, turned: DGLGraph, x: Tensor) -> Tensor:
+def from_sources(graph: Graph, turned: Graph, x: Tensor) -> Tensor:
     """Each edge u → v carries x_u / √(out-degree of u × in-degree of v)."""
     return propagate(graph, x * degree_power(turned, -0.5, x.dtype), -0.5, 0.0)
 
@@ -28,7 +27,7 @@ class DirLayer(nn.Module):
         self.linear = Linear(inputs, len(shares) * outputs, bias=False, dropout=dropout)
         self.bias = nn.Parameter(torch.zeros(outputs))
 
-    def forward(self, graph: DGLGraph, h: Tensor) -> Tensor:
+    def forward(self, graph: Graph, h: Tensor) -> Tensor:
         turned = transpose(graph)
         ways = {"out": (turned, graph), "in": (graph, turned)}
         total: Tensor = self.bias
@@ -72,7 +71,7 @@ class DirGNN(nn.Module):
         )
         self.classify = Linear(hidden, num_classes, dropout=dropout)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         most = None
         for layer in self.layers:
             x = F.normalize(layer(graph, x).relu_(), dim=1)

@@ -1,18 +1,19 @@
 """FAGCN: edge weights between −1 and 1, to pull together or push apart (Bo et al., AAAI 2021)."""
 
-import dgl
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Dropout, Linear, WeightedSum
-from bench.nn.graph import degree_power, per_graph, sum_scale
+from bench.nn.graph import Graph, degree_power, per_graph, sum_scale
+from bench.nn.kernels import kernels_of
 
 
 @per_graph
-def edge_norms(graph: DGLGraph, dtype: torch.dtype) -> Tensor:
+def edge_norms(graph: Graph, dtype: torch.dtype) -> Tensor:
     """[E, 1]: 1 / √(d_u d_v)."""
-    return dgl.ops.u_mul_v(graph, degree_power(graph, -0.5, dtype), sum_scale(graph, -0.5, dtype))
+    source, target = degree_power(graph, -0.5, dtype), sum_scale(graph, -0.5, dtype)
+    assert target is not None
+    return kernels_of(graph).multiply_ends(graph, source, target)
 
 
 class FAGCN(nn.Module):
@@ -39,11 +40,11 @@ class FAGCN(nn.Module):
         self.classify = Linear(hidden, num_classes)
         self.dropout, self.edge_dropout = Dropout(dropout), Dropout(dropout)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         h = own = self.dropout(self.embed(x).relu_())
         for scorer in self.scorers:
             source, target = scorer(h).chunk(2, dim=1)
-            doubled = dgl.ops.u_add_v(graph, 2 * source, 2 * target)
+            doubled = kernels_of(graph).add_ends(graph, 2 * source, 2 * target)
             signs = 2 * doubled.sigmoid() - 1  # tanh, which itself is several times slower
             weights = self.edge_dropout(signs * edge_norms(graph, h.dtype))  # [E, 1]
             h = WeightedSum(graph, weights)(h.unsqueeze(1)).squeeze(1).add(own, alpha=self.eps)

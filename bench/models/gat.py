@@ -5,10 +5,10 @@ Departure: the default is four heads of 16, not eight of 8, which is as wide and
 
 import torch
 import torch.nn.functional as F
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Attention, Linear
+from bench.nn.graph import Graph
 from bench.nn.stack import layer_widths
 
 
@@ -20,7 +20,7 @@ class GATLayer(nn.Module):
         self.attention = Attention(heads, outputs // heads, dropout)
         self.bias = nn.Parameter(torch.zeros(outputs))
 
-    def forward(self, graph: DGLGraph, h: Tensor) -> Tensor:
+    def forward(self, graph: Graph, h: Tensor) -> Tensor:
         h = self.linear(h).unflatten(1, (self.heads, -1))  # [N, heads, width]
         return self.attention(graph, h)(h).flatten(1) + self.bias
 
@@ -45,7 +45,7 @@ class GAT(nn.Module):
         self.inner = nn.ModuleList(GATLayer(*width, heads, dropout) for width in inner)
         self.last = GATLayer(*last, 1, dropout)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         for layer in self.inner:
             x = F.elu(layer(graph, x))
         return self.last(graph, x)

@@ -4,10 +4,10 @@ Departure: layers have a bias, as in DGL's `GraphConv`, and weight decay reaches
 """
 
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Linear, neighbor_symmetric
+from bench.nn.graph import Graph
 from bench.nn.stack import layer_widths
 
 
@@ -17,7 +17,7 @@ class GCNLayer(nn.Module):
         self.linear = Linear(inputs, outputs, bias=False, dropout=dropout)
         self.bias = nn.Parameter(torch.zeros(outputs))
 
-    def forward(self, graph: DGLGraph, h: Tensor) -> Tensor:
+    def forward(self, graph: Graph, h: Tensor) -> Tensor:
         inputs, outputs = self.linear.weight.shape
         if inputs < outputs and h.layout == torch.strided:  # aggregate on the narrower side
             smoothed = neighbor_symmetric(graph, self.linear.dropout(h))
@@ -43,7 +43,7 @@ class GCN(nn.Module):
         widths = layer_widths(in_features, hidden, num_classes, layers)
         self.layers = nn.ModuleList(GCNLayer(*width, dropout) for width in widths)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         first, *rest = self.layers
         h = first(graph, x)
         for layer in rest:

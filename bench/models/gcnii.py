@@ -6,10 +6,10 @@ Departures: the default depth is 8, where the paper goes to 64; all layers share
 import math
 
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Dropout, Linear, neighbor_symmetric
+from bench.nn.graph import Graph
 
 
 class GCNII(nn.Module):
@@ -41,7 +41,7 @@ class GCNII(nn.Module):
         self.classify = Linear(hidden, num_classes, dropout=dropout)
         self.dropout = Dropout(dropout)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         h = self.embed(x).relu_()
         initial = self.alpha * h
         identity = torch.eye(h.shape[1], dtype=h.dtype, device=h.device)

@@ -4,10 +4,10 @@ The weights start as personalised PageRank's. As in the authors' code, they have
 """
 
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Dropout, neighbor_symmetric
+from bench.nn.graph import Graph
 from bench.nn.stack import perceptron
 
 
@@ -39,7 +39,7 @@ class GPRGNN(nn.Module):
         pagerank = [alpha * (1 - alpha) ** hop for hop in range(hops)] + [(1 - alpha) ** hops]
         self.hop_weights = nn.Parameter(torch.tensor(pagerank))
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         hops = [self.dropout(self.predict(x))]
         for _ in range(len(self.hop_weights) - 1):
             hops.append(neighbor_symmetric(graph, hops[-1]))

@@ -8,18 +8,17 @@ from itertools import pairwise
 
 import numpy as np
 import scipy.sparse as sp
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Linear, neighbor_symmetric
-from bench.nn.graph import mark_as_sample, per_graph, sample_of, undirected_graph
+from bench.nn.graph import Graph, mark_as_sample, per_graph, sample_of, undirected_graph
 
 MAX_TWO_HOP_PAIRS = 300_000_000
 BLOCK_PAIRS = 10_000_000
 
 
 @per_graph
-def two_hop_graph(graph: DGLGraph) -> DGLGraph:
+def two_hop_graph(graph: Graph) -> Graph:
     """Joins the nodes at distance exactly 2."""
     nodes = graph.num_nodes()
     sources, targets = (end.cpu().numpy() for end in graph.edges())
@@ -77,7 +76,7 @@ class H2GCN(nn.Module):
         blocks = 2 ** (rounds + 1) - 1
         self.classify = Linear(hidden, blocks * num_classes, bias=False, dropout=dropout)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         widths = [2**k * self.num_classes for k in range(self.rounds + 1)]
         *earlier, logits = self.classify(self.embed(x).relu_()).split(widths, dim=1)
         for own in reversed(earlier):  # Horner's rule: each round halves the width

@@ -5,10 +5,10 @@ classifier's input are dropped out, and there is no batch normalisation.
 """
 
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Linear, neighbor_sum
+from bench.nn.graph import Graph
 from bench.nn.stack import perceptron
 
 
@@ -35,7 +35,7 @@ class LINKX(nn.Module):
         self.combine = Linear(2 * hidden, hidden)
         self.classify = perceptron(hidden, hidden, num_classes, layers, dropout)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         links = neighbor_sum(graph, self.links.weight) + self.links.bias  # type: ignore[operator]
         features = self.features(x)
         h = self.combine(torch.cat([links, features], dim=1)).add_(links).add_(features)

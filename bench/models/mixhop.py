@@ -5,10 +5,10 @@ layer is a plain linear one.
 """
 
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Linear, neighbor_symmetric
+from bench.nn.graph import Graph
 from bench.nn.stack import layer_widths
 
 
@@ -33,7 +33,7 @@ class MixHop(nn.Module):
         self.layers = nn.ModuleList(Linear(*w, bias=False, dropout=dropout) for w in widths)
         self.classify = Linear(width, num_classes, dropout=dropout)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         for layer in self.layers:
             powers = []
             for hops, h in enumerate(layer(x).split(self.hidden, dim=1)):

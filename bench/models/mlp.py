@@ -1,8 +1,8 @@
 """A perceptron that ignores the graph: the baseline that every gain is measured from."""
 
-from dgl import DGLGraph
 from torch import Tensor, nn
 
+from bench.nn.graph import Graph
 from bench.nn.stack import perceptron
 
 
@@ -22,5 +22,5 @@ class MLP(nn.Module):
         super().__init__()
         self.layers = perceptron(in_features, hidden, num_classes, layers, dropout)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         return self.layers(x)

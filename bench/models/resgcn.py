@@ -4,10 +4,10 @@ Departure: the default width is 64, where the paper mostly uses 256 or 512.
 """
 
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Linear, neighbor_symmetric
+from bench.nn.graph import Graph
 from bench.nn.stack import NORMS, layer_widths
 
 
@@ -43,7 +43,7 @@ class ResGCN(nn.Module):
         self.norms = nn.ModuleList(NORMS[norm](hidden) for _ in range(layers))
         self.classify = Linear(hidden, num_classes, dropout=dropout)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         for depth, (layer, norm) in enumerate(zip(self.layers, self.norms, strict=True)):
             messages, skip = layer(x).chunk(2, dim=1)
             h = neighbor_symmetric(graph, messages).add_(skip)

@@ -5,10 +5,10 @@ since the paper's linear one only repeats the weight that GraphSAGE has for the 
 """
 
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Linear, neighbor_mean
+from bench.nn.graph import Graph
 from bench.nn.stack import NORMS, layer_widths
 
 
@@ -45,7 +45,7 @@ class ResSAGE(nn.Module):
         self.norms = nn.ModuleList(NORMS[norm](hidden) for _ in range(layers))
         self.classify = Linear(hidden, num_classes, dropout=dropout)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         for depth, (layer, norm) in enumerate(zip(self.layers, self.norms, strict=True)):
             own, theirs = layer(x).chunk(2, dim=1)
             h = neighbor_mean(graph, theirs).add_(own)

@@ -4,10 +4,10 @@ Departure, as in DGL's `SAGEConv`: all neighbours are used, and outputs are not 
 """
 
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Linear, neighbor_mean
+from bench.nn.graph import Graph
 from bench.nn.stack import layer_widths
 
 
@@ -18,7 +18,7 @@ class SAGELayer(nn.Module):
         self.linear = Linear(inputs, 2 * outputs, bias=False, dropout=dropout)
         self.bias = nn.Parameter(torch.zeros(outputs))
 
-    def forward(self, graph: DGLGraph, h: Tensor) -> Tensor:
+    def forward(self, graph: Graph, h: Tensor) -> Tensor:
         if h.shape[1] < len(self.bias) and h.layout == torch.strided:  # the narrower side
             h = self.linear.dropout(h)
             stacked = torch.cat(self.linear.weight.chunk(2, dim=1))
@@ -46,7 +46,7 @@ class SAGE(nn.Module):
         widths = layer_widths(in_features, hidden, num_classes, layers)
         self.layers = nn.ModuleList(SAGELayer(*width, dropout) for width in widths)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         first, *rest = self.layers
         h = first(graph, x)
         for layer in rest:

@@ -5,10 +5,10 @@ and allows dropout on it, which is off by default.
 """
 
 import torch
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Linear, neighbor_symmetric
+from bench.nn.graph import Graph
 
 
 class SGC(nn.Module):
@@ -25,7 +25,7 @@ class SGC(nn.Module):
         self.linear = Linear(in_features, num_classes, bias=False, dropout=dropout)
         self.bias = nn.Parameter(torch.zeros(num_classes))
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         logits = self.linear(x)
         for _ in range(self.hops):
             logits = neighbor_symmetric(graph, logits)

@@ -4,10 +4,10 @@ Departures: one dropout rate and one weight decay serve both branches, and the G
 batch normalisation.
 """
 
-from dgl import DGLGraph
 from torch import Tensor, nn
 
 from bench.nn import Dropout, Linear, neighbor_symmetric
+from bench.nn.graph import Graph
 from bench.nn.stack import layer_widths
 
 
@@ -47,7 +47,7 @@ class SGFormer(nn.Module):
         self.convolutions = nn.ModuleList(Linear(*width, dropout=dropout) for width in widths)
         self.classify = Linear(hidden, num_classes)
 
-    def forward(self, graph: DGLGraph, x: Tensor) -> Tensor:
+    def forward(self, graph: Graph, x: Tensor) -> Tensor:
         before, after = self.norms
         h = self.dropout(before(self.embed(x)).relu_())
         h = self.dropout(after(h.lerp(linear_attention(*self.project(h).chunk(3, dim=1)), 0.5)))

@@ -1,17 +1,23 @@
-"""Building DGL graphs, and remembering what has been worked out about each."""
+"""Building graphs, and remembering what has been worked out about each."""
 
+import warnings
 from collections.abc import Callable
-from functools import wraps
-from typing import Any, NamedTuple, TypeVar
+from functools import cache, wraps
+from typing import Any, NamedTuple, TypeAlias, TypeVar, Union
 
-import dgl
 import numpy as np
 import scipy.sparse as sp
 import torch
-from dgl._sparse_ops import _CAPI_DGLKernelSpMM, to_dgl_nd
+
+from bench.nn.torch_graph import TorchGraph
+
+try:
+    import dgl
+except Exception:  # beside a torch that it was not made for, it raises many kinds
+    dgl = None
 
 T = TypeVar("T")
-_NOTHING = to_dgl_nd(None)
+Graph: TypeAlias = Union[TorchGraph, "dgl.DGLGraph"]
 
 
 class Sample(NamedTuple):
@@ -24,9 +30,25 @@ class Sample(NamedTuple):
     look_up: Callable[[Callable[[sp.csr_array], np.ndarray]], np.ndarray]
 
 
+def has_dgl(device: torch.device | str) -> bool:
+    """If so, models get a `DGLGraph` there, whichever kernels `bench.nn` runs on it."""
+    return dgl is not None and _dgl_reaches(torch.device(device))
+
+
+@cache
+def _dgl_reaches(device: torch.device) -> bool:
+    if device.type != "cuda":
+        return device.type == "cpu"
+    try:
+        dgl.graph(([0], [0])).to(device)
+    except dgl.DGLError:  # pip's builds are for the CPU alone
+        return False
+    return True
+
+
 def undirected_graph(
     adjacency: sp.csr_array, device: torch.device | str, idtype: torch.dtype
-) -> dgl.DGLGraph:
+) -> Graph:
     """The graph of a symmetric matrix, whose memory it may share."""
     graph = directed_graph(adjacency, device, idtype)
     _memory(graph)["undirected"] = True
@@ -35,43 +57,30 @@ def undirected_graph(
 
 def directed_graph(
     incoming: sp.csr_array, device: torch.device | str, idtype: torch.dtype
-) -> dgl.DGLGraph:
+) -> Graph:
     """Row v of the matrix holds the edges into v, and edges are numbered in its order."""
     indptr, indices = (torch.from_numpy(p).to(idtype) for p in (incoming.indptr, incoming.indices))
+    if not has_dgl(device):
+        targets = torch.repeat_interleave(indptr.diff()).to(device, idtype)
+        return TorchGraph(indices.to(device), targets, len(indptr) - 1)
     # DGL's fast kernel for edge weights crashes on a graph that has no edge ids.
     edge_ids = torch.arange(len(indices), dtype=idtype)
     return dgl.graph(("csc", (indptr, indices, edge_ids)), num_nodes=len(indptr) - 1).to(device)
 
 
-def mark_as_sample(graph: dgl.DGLGraph, sample: Sample) -> None:
+def mark_as_sample(graph: Graph, sample: Sample) -> None:
     _memory(graph)["sample"] = sample
 
 
-def sample_of(graph: dgl.DGLGraph) -> Sample | None:
+def sample_of(graph: Graph) -> Sample | None:
     return _memory(graph).get("sample")
-
-
-def sum_messages(
-    graph: dgl.DGLGraph, x: torch.Tensor, weights: torch.Tensor | None = None
-) -> torch.Tensor:
-    """`dgl.ops.copy_u_sum` or `u_mul_e_sum`, with no gradient.
-
-    This is the kernel under both. On a small graph, their wrappers take longer than it does.
-    """
-    x = x.detach().contiguous()
-    total = torch.zeros_like(x)
-    if _edge_count(graph, len(x)):
-        operands = to_dgl_nd(x), to_dgl_nd(weights), to_dgl_nd(total)
-        operation = "copy_lhs" if weights is None else "mul"
-        _CAPI_DGLKernelSpMM(graph._graph, operation, "sum", *operands, _NOTHING, _NOTHING)
-    return total
 
 
 def per_graph(compute: Callable[..., T]) -> Callable[..., T]:
     """Remember `compute(graph, ...)` for as long as the graph keeps its edges."""
 
     @wraps(compute)
-    def remembered(graph: dgl.DGLGraph, *arguments: Any) -> T:
+    def remembered(graph: Graph, *arguments: Any) -> T:
         memory, key = _memory(graph), (compute, *arguments)
         if key not in memory:
             memory[key] = compute(graph, *arguments)
@@ -80,7 +89,9 @@ def per_graph(compute: Callable[..., T]) -> Callable[..., T]:
     return remembered
 
 
-def _memory(graph: dgl.DGLGraph) -> dict[Any, Any]:
+def _memory(graph: Graph) -> dict[Any, Any]:
+    if isinstance(graph, TorchGraph):
+        return graph.memory
     # DGL swaps `_graph` whenever edges change, also in copies, which inherit this attribute.
     structure, memory = graph.__dict__.get("_bench_memory", (None, {}))
     if structure is not graph._graph:
@@ -90,14 +101,23 @@ def _memory(graph: dgl.DGLGraph) -> dict[Any, Any]:
 
 
 @per_graph
-def _edge_count(graph: dgl.DGLGraph, rows: int) -> int:
-    if not rows == graph.num_src_nodes() == graph.num_dst_nodes():
-        raise ValueError(f"the graph has {graph.num_dst_nodes()} nodes, but x has {rows} rows")
+def check_rows(graph: Graph, rows: int) -> int:
+    """Refuses any x but one with a row a node, and returns the number of edges."""
+    if rows != graph.num_nodes():
+        raise ValueError(f"the graph has {graph.num_nodes()} nodes, but x has {rows} rows")
     return int(graph.num_edges())
 
 
+def zeros_at(starts: torch.Tensor, columns: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    """A square CSR matrix, to tell `sampled_addmm` which products to take."""
+    zeros = torch.zeros(len(columns), dtype=dtype, device=columns.device)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # torch calls its CSR tensors a beta
+        return torch.sparse_csr_tensor(starts, columns, zeros, (len(starts) - 1,) * 2)
+
+
 @per_graph
-def reverse(graph: dgl.DGLGraph) -> dgl.DGLGraph:
+def reverse(graph: Graph) -> Graph:
     """Every edge turned round, keeping its id."""
     turned = graph.reverse(copy_ndata=False)
     if sample := sample_of(graph):
@@ -106,13 +126,13 @@ def reverse(graph: dgl.DGLGraph) -> dgl.DGLGraph:
     return turned
 
 
-def transpose(graph: dgl.DGLGraph) -> dgl.DGLGraph:
+def transpose(graph: Graph) -> Graph:
     """`reverse`, for when edge ids do not matter: an undirected graph needs no second copy."""
     return graph if "undirected" in _memory(graph) else reverse(graph)
 
 
 @per_graph
-def degree_power(graph: dgl.DGLGraph, power: float, dtype: torch.dtype) -> torch.Tensor:
+def degree_power(graph: Graph, power: float, dtype: torch.dtype) -> torch.Tensor:
     """[N, 1], of the whole graph's in-degrees also in a sample.
 
     An isolated node counts as having degree 1, as in DGL's own layers.
@@ -123,7 +143,7 @@ def degree_power(graph: dgl.DGLGraph, power: float, dtype: torch.dtype) -> torch
 
 
 @per_graph
-def sum_scale(graph: dgl.DGLGraph, power: float, dtype: torch.dtype) -> torch.Tensor | None:
+def sum_scale(graph: Graph, power: float, dtype: torch.dtype) -> torch.Tensor | None:
     """[N, 1]: the factor that makes a sum over neighbours D^power A x. None if it is 1.
 
     In a sample, the neighbours that were drawn also stand in for those that were not.

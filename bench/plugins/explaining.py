@@ -4,6 +4,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from bench.backends import advice_for_a_dgl_model, is_missing_dgl
 from bench.errors import BenchError, InputError, cut
 from bench.plugins.ownership import is_local
 
@@ -16,6 +17,17 @@ def explained() -> Iterator[None]:
         raise InputError(explain(error)) from None
 
 
+@contextmanager
+def missing_dgl_explained() -> Iterator[None]:
+    """For a model that trains in the user's own process, where other errors keep their kind."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if is_missing_dgl(error):
+            raise InputError(explain(error)) from None
+        raise
+
+
 def explain(error: BaseException) -> str:
     """What went wrong, at the last line of the user's own code that led to it."""
     if isinstance(error, BenchError):
@@ -25,6 +37,10 @@ def explain(error: BaseException) -> str:
     what = f"{type(error).__name__}: {cut(str(error).partition('Stack trace:')[0].strip())}"
     if "sparse library" in what:
         what += ". This DGL has no graph.adj(): use bench.nn.neighbor_sum or graph.adj_external()"
+    if is_missing_dgl(error):
+        what += f". {advice_for_a_dgl_model()}"
+    if "CUDA out of memory" in what:
+        what += ' Give a smaller --jobs, or set sampling = "always" under [training].'
     frames = list(traceback.walk_tb(error.__traceback__))
     for frame, line in reversed(frames):
         module, file = frame.f_globals.get("__name__", ""), frame.f_code.co_filename

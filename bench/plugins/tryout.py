@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-import dgl
 import numpy as np
 import torch
 
@@ -32,7 +31,7 @@ def describe_class(model_class: Any) -> Description:
     plain = not is_module(model_class)
     if plain:
         check_plain(model_class)
-    weighted = not plain and "edge_weight" in class_form(model_class).inputs
+    inputs = set() if plain else class_form(model_class).inputs
     constructor = constructor_of(model_class)
     required = [name for name, default in constructor.settings.items() if default is REQUIRED]
     # A subgraph's nodes are renumbered, which would scramble any weights kept for each node.
@@ -42,7 +41,8 @@ def describe_class(model_class: Any) -> Description:
         attributes,
         required=required,
         plain=plain,
-        weighted=weighted,
+        weighted="edge_weight" in inputs,
+        edge_messages=bool(inputs & {"edge_index", "data"}),
         open_settings=constructor.is_open,
     )
 
@@ -83,23 +83,6 @@ def _try_module(
             + _NOT_FINITE
         )
     trainer.diagnostics(batch.nodes)
-
-
-def check_device(device: str) -> None:
-    try:
-        kind = torch.device(device).type
-    except RuntimeError:
-        kind = ""
-    if kind not in ("cpu", "cuda"):
-        raise InputError(f"Unknown device '{device}'. Choose cpu, cuda, or one GPU like cuda:1.")
-    try:
-        dgl.graph(([0], [0])).to(torch.zeros(1, device=device).device)
-    except (AssertionError, RuntimeError, dgl.DGLError) as error:
-        raise InputError(
-            f"Cannot use --device {device}: {str(error).splitlines()[0].rstrip('.')}. It needs a "
-            "GPU, a CUDA build of torch, and the CUDA build of DGL (2.3 or later) made for that "
-            "torch: see https://www.dgl.ai/pages/start.html. Or leave --device out."
-        ) from None
 
 
 def _tiny_dataset(sparse: bool, classes: int, nodes: int) -> Dataset:

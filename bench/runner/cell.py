@@ -234,8 +234,7 @@ class Cell:
         )
 
     def bytes_needed(self, settings: Settings, sampling: Sampling | None) -> int:
-        sparse = self.description.sparse_features
-        return memory.training_bytes(self.dataset, settings, sparse, sampling)
+        return memory.training_bytes(self.dataset, settings, self.description, sampling)
 
     def _sampling(self, settings: Settings) -> Sampling | None:
         training = self.suite.file.training

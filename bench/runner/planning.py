@@ -12,6 +12,7 @@ from bench.runner.preflight import Identified
 from bench.suite.entries import ListedDataset, ListedModel
 from bench.suite.loading import Suite
 from bench.suite.settings import Settings, own_settings, tuned_settings
+from bench.training.regime import GpuMemory
 
 
 class Plan:
@@ -23,8 +24,10 @@ class Plan:
         datasets: dict[str, Dataset],
         identify: Callable[[ListedModel], Identified],
         memory_limit: int,
+        gpu: GpuMemory | None = None,
     ) -> None:
         self._suite, self._datasets, self._limit = suite, datasets, memory_limit
+        self._module_limit = min(memory_limit, gpu.total) if gpu else memory_limit
         self._identify, self._linked = identify, cache(with_links)
         self._models: dict[str, Identified] = {}
         self._made: dict[tuple[str, str], Cell] = {}
@@ -48,9 +51,8 @@ class Plan:
             dataset = self._datasets[listed.name]
             dataset = self._linked(dataset) if description.uses_links else dataset
             parent = self._cell(listed, model.parent) if model.inherit and model.parent else None
-            cell = Cell(
-                self._suite, listed, dataset, model, identity, description, self._limit, parent
-            )
+            limit = self._limit if description.plain else self._module_limit
+            cell = Cell(self._suite, listed, dataset, model, identity, description, limit, parent)
             if isinstance(model.model, PredictionFolder):
                 model.model.check(listed.name, dataset, cell.count)
             self._made[listed.name, model.name] = cell

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bench.backends import requested_backend
 from bench.data.dataset import Dataset
 from bench.errors import InputError
 from bench.models.builtin import Builtin
@@ -17,12 +18,13 @@ from bench.runner.cell import Cell
 from bench.runner.reuse import Reuse
 from bench.store.records import Inputs, Json, key_of
 from bench.suite.entries import ListedModel
+from bench.training.regime import GpuMemory
 from bench.workers.executors import Executor
 from bench.workers.slots import Call
 
 TRYOUT_SECONDS = 60
 # Raise it when a class would be described differently, so that stored descriptions are dropped.
-CONTRACT = 2
+CONTRACT = 3
 
 
 class Identified(NamedTuple):
@@ -82,11 +84,14 @@ def identity_of(listed: ListedModel) -> str:
     return key_of(code=model.identity, files=[]) if isinstance(model, UserCode) else model.identity
 
 
-def check_device(executor: Executor, device: str) -> None:
-    if device != "cpu":
-        call = Call("bench.workers.training_jobs:check_device", (device,))
-        if error := executor.reply(executor.submit(call)).error:
-            raise InputError(error)
+def check_device(executor: Executor, device: str) -> GpuMemory | None:
+    if requested_backend() != "dgl" and device == "cpu":
+        return None
+    call = Call("bench.workers.training_jobs:check_device", (device,))
+    reply = executor.reply(executor.submit(call))
+    if reply.error:
+        raise InputError(reply.error)
+    return reply.value
 
 
 def check_settings(cells: list[Cell], executor: Executor, device: str) -> None:

@@ -24,6 +24,7 @@ from bench.store.manifest import Manifest
 from bench.store.published import Published, published_results
 from bench.store.records import Run
 from bench.suite.loading import Suite
+from bench.training.regime import GpuMemory
 from bench.workers import memory
 from bench.workers.executors import Executor
 
@@ -75,7 +76,7 @@ def run_suite(suite: Suite, options: Options, warn: Callable[[str], None] = say)
         if not options.dry_run:
             store = stack.enter_context(closing(Store(options.out)))
         executor = stack.enter_context(closing(_executor(options)))
-        preflight.check_device(executor, options.device)
+        gpu = preflight.check_device(executor, options.device)
         reuse = Reuse(store, options.rerun)
         trainable = {name: with_stand_in_features(dataset) for name, dataset in loaded.items()}
         plan = Plan(
@@ -83,6 +84,7 @@ def run_suite(suite: Suite, options: Options, warn: Callable[[str], None] = say)
             trainable,
             lambda m: preflight.identify(m, reuse, executor, options.device, not options.dry_run),
             executor.memory(),
+            gpu,
         )
         for warning in (*plan.warnings, *(code.warning for code in suite.metrics if code.warning)):
             warn(warning)
@@ -119,7 +121,7 @@ def run_suite(suite: Suite, options: Options, warn: Callable[[str], None] = say)
 
         say(tally.sentence(suite))
         reuse.begin()
-        _fit_workers(executor, backlog.unfinished(), measuring)
+        _fit_workers(executor, backlog.unfinished(), measuring, gpu)
         guests.keep_last_candidate(store, suite.name)
         outcome.problems += measuring.finish(executor)
         record()
@@ -178,15 +180,20 @@ def _executor(options: Options) -> Executor:
     return Cluster(scratch, options.scheduler, say)
 
 
-def _fit_workers(executor: Executor, cells: list[Cell], measuring: Measuring) -> None:
+def _fit_workers(
+    executor: Executor, cells: list[Cell], measuring: Measuring, gpu: GpuMemory | None
+) -> None:
     jobs = [(cell, cell.job(0, cell.choices[0].settings)) for cell in cells]
-    needs = [c.bytes_needed(j.settings, j.regime.sampling) for c, j in jobs if not c.refusal(j)]
-    largest = max([measuring.bytes_needed(), *needs])
-    if largest and executor.limit_workers(max(memory.free_memory() // largest, 1)):
-        say(
-            f"Using {executor.capacity()} worker(s): the largest job needs about "
-            f"{largest / memory.GB:.1f} GB of memory."
-        )
+    needs = {c: c.bytes_needed(j.settings, j.regime.sampling) for c, j in jobs if not c.refusal(j)}
+    rooms = [("memory", memory.free_memory(), max([measuring.bytes_needed(), *needs.values()]))]
+    if gpu and (modules := [need for cell, need in needs.items() if not cell.description.plain]):
+        rooms.append(("the GPU's memory", gpu.free, max(modules) + memory.CUDA_BYTES))
+    for kind, free, largest in rooms:
+        if largest and executor.limit_workers(max(free // largest, 1)):
+            say(
+                f"Using {executor.capacity()} worker(s): the largest job needs about "
+                f"{largest / memory.GB:.1f} GB of {kind}."
+            )
 
 
 def _problem(cell: Cell, runs: list[Run]) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from bench.errors import InputError
 
 FORMS = """A model takes one of these forms (docs/contract.md):
-    forward(self, graph, x)         a torch.nn.Module, given a DGL graph
+    forward(self, graph, x)         a torch.nn.Module, given a graph for DGL or bench.nn
     forward(self, x, edge_index)    a torch.nn.Module, as in PyG
     forward(self, data)             a torch.nn.Module, given a PyG Data
     fit(self, task) and predict(self, task), in a class that is not a module

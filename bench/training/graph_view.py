@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-import dgl
 import numpy as np
 import scipy.sparse as sp
 import torch
@@ -15,6 +14,7 @@ from bench.data.dataset import Dataset, Features, compact_features
 from bench.errors import InputError
 from bench.training.calling import line_of
 from bench.training.construction import is_module
+from bench.training.neighbors import seed_draws
 
 # Results of `prepare_graph` kept for one dataset, where a search varies the hook's settings.
 KEPT = 8
@@ -40,7 +40,7 @@ def seed_everything(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
     torch.manual_seed(seed)
-    dgl.seed(seed)
+    seed_draws(seed)
 
 
 def view_of(

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import dgl
 import numpy as np
 import scipy.sparse as sp
 import scipy.sparse.linalg
@@ -13,7 +12,7 @@ from torch import Tensor, nn
 
 from bench.data.dataset import Features, Links, is_bag_of_words
 from bench.errors import InputError
-from bench.nn.graph import directed_graph, undirected_graph
+from bench.nn.graph import Graph, directed_graph, undirected_graph
 from bench.training.calling import Form
 from bench.training.graph_view import View
 
@@ -113,7 +112,7 @@ def _with_loops(incoming: sp.csr_array, model: nn.Module, simple: bool) -> sp.cs
     return sp.csr_array((weights, ends), shape=incoming.shape)
 
 
-def _graph(incoming: sp.csr_array, model: nn.Module, device: str, simple: bool) -> dgl.DGLGraph:
+def _graph(incoming: sp.csr_array, model: nn.Module, device: str, simple: bool) -> Graph:
     idtype = torch.int32 if getattr(model, "int32_graph", False) else torch.int64
     return (undirected_graph if simple else directed_graph)(incoming, device, idtype)
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-import dgl
 import numpy as np
 import torch
 from scipy.special import softmax
@@ -16,6 +15,7 @@ from bench.training.calling import line_of
 from bench.training.construction import build_model, is_module
 from bench.training.graph_view import seed_everything, view_of
 from bench.training.loop import Fit, Trainer, per_node
+from bench.training.neighbors import seed_draws
 from bench.training.regime import Regime
 from bench.training.task import Task, check_plain, checked_scores
 
@@ -73,8 +73,9 @@ class FittedModule(Fitted):
     def _same_draws(self) -> Iterator[None]:
         """So that a test score does not depend on what else was asked before it."""
         if self.trainer.regime.sampling:
-            dgl.seed(self.seed)
-        with torch.random.fork_rng(devices=[]):
+            seed_draws(self.seed)
+        device = self.trainer.train_labels.device
+        with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
             yield
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
+from torch.optim.adam import adam
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from bench.errors import InputError, unknown
@@ -56,6 +57,53 @@ class Updates:
             self.scheduler.step()
 
 
+class Adam:
+    """`torch.optim.Adam` by its functional form. The class takes seconds to import a compiler."""
+
+    def __init__(self, param_groups: list[dict[str, Any]]) -> None:
+        for name in "lr", "weight_decay":
+            if not (value := param_groups[0][name]) >= 0:
+                raise InputError(f"{name} is {value}. Give a number that is at least 0.")
+        self.param_groups = param_groups
+        # Each parameter's two moments and its count of steps.
+        self._state: dict[Tensor, tuple[Tensor, Tensor, Tensor]] = {}
+
+    @torch.no_grad()
+    def step(self) -> None:
+        for group in self.param_groups:
+            if not (moved := [weight for weight in group["params"] if weight.grad is not None]):
+                continue
+            means, squares, steps = map(list, zip(*map(self._state_of, moved), strict=True))
+            adam(
+                moved,
+                [weight.grad for weight in moved],
+                means,
+                squares,
+                [],
+                steps,
+                fused=FUSED,
+                has_complex=any(weight.is_complex() for weight in moved),
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.999,
+                lr=group["lr"],
+                weight_decay=group["weight_decay"],
+                eps=1e-8,
+                maximize=False,
+            )
+
+    def _state_of(self, weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        if weight not in self._state:
+            if weight.grad is not None and weight.grad.is_sparse:
+                raise InputError(
+                    "Adam takes no sparse gradient. Leave out sparse=True, or return another "
+                    "optimiser from make_optimizer."
+                )
+            steps = torch.zeros((), dtype=torch.float32, device=weight.device if FUSED else "cpu")
+            self._state[weight] = torch.zeros_like(weight), torch.zeros_like(weight), steps
+        return self._state[weight]
+
+
 def _own(model: Any, lr: float, weight_decay: float) -> tuple[Any, Any]:
     made = model.make_optimizer(lr, weight_decay)
     match made if isinstance(made, tuple | list) else [made]:
@@ -70,12 +118,11 @@ def _own(model: Any, lr: float, weight_decay: float) -> tuple[Any, Any]:
             )
 
 
-def _adam(model: nn.Module, lr: float, weight_decay: float, spared: set[int]) -> torch.optim.Adam:
+def _adam(model: nn.Module, lr: float, weight_decay: float, spared: set[int]) -> Adam:
     groups: dict[float, list[nn.Parameter]] = {weight_decay: []}
     for parameter in model.parameters():
         groups.setdefault(0.0 if id(parameter) in spared else weight_decay, []).append(parameter)
-    listed = [{"params": group, "weight_decay": decay} for decay, group in groups.items()]
-    return torch.optim.Adam(listed, lr=lr, fused=FUSED)
+    return Adam([{"params": group, "lr": lr, "weight_decay": w} for w, group in groups.items()])
 
 
 def _spared(model: nn.Module) -> set[int]:

@@ -1,6 +1,7 @@
 """How a run is trained, apart from its model's settings. Importing this needs no torch."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 # Raise whenever a change to the loop, or to the layers that all models share, moves any number.
 TRAINING_REVISION = 1
@@ -24,3 +25,10 @@ class Regime:
     patience: int = 100
     # None trains on the whole graph at once.
     sampling: Sampling | None = None
+
+
+class GpuMemory(NamedTuple):
+    """In bytes. The total decides which runs are sampled, and what is free how many run at once."""
+
+    free: int
+    total: int

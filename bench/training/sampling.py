@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 
-import dgl
 import numpy as np
 import scipy.sparse as sp
 import torch
@@ -16,6 +15,7 @@ from bench.nn.graph import Sample, mark_as_sample
 from bench.training.calling import Form
 from bench.training.graph_view import View
 from bench.training.inputs import Batch, Inputs, has_self_loops
+from bench.training.neighbors import neighbor_draws
 from bench.training.regime import Sampling
 
 
@@ -56,10 +56,7 @@ class Subgraphs:
         if has_self_loops(model):
             self.in_degrees, self.out_degrees = self.in_degrees + loops, self.out_degrees + loops
         self.of_whole = cache(lambda compute: compute(adjacency))
-        # No copy and no edge ids: workers share the mapped arrays, which no model is handed.
-        columns = torch.from_numpy(adjacency.indptr), torch.from_numpy(adjacency.indices)
-        no_ids = torch.empty(0, dtype=columns[1].dtype)
-        self.graph = dgl.graph(("csc", (*columns, no_ids)), num_nodes=len(loops))
+        self.draw_neighbors = neighbor_draws(adjacency, device)
 
     def training_batches(self, nodes: Tensor) -> Iterator[Batch]:
         return self.batches(self._draw(nodes))
@@ -78,12 +75,10 @@ class Subgraphs:
         frontier = reached = seeds.numpy()
         ends = []
         for fanout in self.sampling.fanouts:
-            nodes = torch.from_numpy(frontier).to(self.graph.idtype)
-            edges = dgl.sampling.sample_neighbors(self.graph, nodes, fanout).edges()
-            ends.append(torch.stack(edges).numpy())
+            ends.append(self.draw_neighbors(frontier, fanout))
             frontier = np.setdiff1d(ends[-1][0], reached)
             reached = np.concatenate([reached, frontier])
-        position = np.empty(self.graph.num_nodes(), dtype=np.int32)  # only `reached` is touched
+        position = np.empty(len(self.train_labels), dtype=np.int32)  # only `reached` is touched
         position[reached] = np.arange(len(reached))
         sources, targets = position[np.concatenate(ends, axis=1)]
         pairs, _ = simple_adjacency(sources, targets, len(reached))

@@ -11,11 +11,14 @@ import numpy as np
 import psutil
 
 from bench.data.dataset import Dataset
+from bench.models.description import Description
 from bench.training.regime import Sampling
 
 GB = 1 << 30
 # torch, DGL and their libraries.
 WORKER_BYTES = GB // 2
+# What a worker holds on a GPU besides: CUDA's context and cuBLAS's workspace.
+CUDA_BYTES = GB // 2
 
 
 def total_memory(root: Path = Path("/")) -> int:
@@ -57,9 +60,9 @@ def metrics_bytes(dataset: Dataset) -> int:
 
 
 def training_bytes(
-    dataset: Dataset, settings: dict[str, Any], sparse: bool, sampling: Sampling | None
+    dataset: Dataset, settings: dict[str, Any], model: Description, sampling: Sampling | None
 ) -> int:
-    """Guessed from the usual names for width and depth. `sparse`: it takes sparse features."""
+    """Guessed from the usual names for width and depth."""
 
     def size(name: str, usual: int) -> int:
         return value if isinstance(value := settings.get(name), int) else usual
@@ -70,10 +73,16 @@ def training_bytes(
         nodes = min(nodes, sampling.batch_size * reach)
         edges = min(edges, 3 * sampling.batch_size * reach)
     inputs: float = dataset.num_features
-    if sparse and dataset.features is not None and not isinstance(dataset.features, np.ndarray):
-        inputs = 3 * dataset.features.nnz / dataset.num_nodes
-    layers, width = size("layers", 2), size("hidden", 64) * size("heads", 1)
+    stored = dataset.features
+    if model.sparse_features and stored is not None and not isinstance(stored, np.ndarray):
+        inputs = 3 * stored.nnz / dataset.num_nodes
+    layers, hidden = size("layers", 2), size("hidden", 64)
+    if model.edge_messages:
+        layers, hidden = size("num_layers", layers), size("hidden_channels", hidden)
+    width = hidden * size("heads", 1)
     floats_a_node = 4 * inputs + 6 * layers * width + 6 * dataset.num_classes
     floats_an_edge = 4 + 24 * layers * size("heads", 0)
+    if model.edge_messages:  # a layer may keep its messages, and the one at work copies them twice
+        floats_an_edge += (layers + 2) * width
     parameters = dataset.num_features * width + (layers - 2) * width**2
     return WORKER_BYTES + int(4 * (nodes * floats_a_node + edges * floats_an_edge + 6 * parameters))

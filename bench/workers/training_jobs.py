@@ -1,6 +1,6 @@
 """The jobs that need torch. Only workers import this."""
 
-import platform
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -8,7 +8,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import dgl
 import numpy as np
 import torch
 from scipy.special import softmax
@@ -18,10 +17,11 @@ from bench.plugins import tryout
 from bench.plugins.explaining import explain, explained
 from bench.plugins.live_state import module_state
 from bench.store.records import Json, Run
+from bench.training import devices
 from bench.training.graph_view import holds_prepared
 from bench.training.loop import Diverged
 from bench.training.methods import Fitted, FittedModule, fitted
-from bench.version import __version__
+from bench.training.regime import GpuMemory
 from bench.workers.assessment import Assessor, Finished
 from bench.workers.executors import shared
 from bench.workers.isolation import Use, isolated
@@ -38,7 +38,10 @@ def train(folder: Path, job: Job, device: str) -> Finished:
             run, outputs, _ = _train(use.value, assessor, job, device)
     except (Exception, SystemExit) as error:
         return Finished(Run(status="failed", error=explain(error)))
-    facts = {"settings": job.settings, "inputs": use.inputs, "environment": _environment(device)}
+    finally:
+        _free_gpu()
+    environment = devices.environment(device)
+    facts = {"settings": job.settings, "inputs": use.inputs, "environment": environment}
     return Finished(run.model_copy(update=facts), outputs, use.opened)
 
 
@@ -83,8 +86,15 @@ def check(folder: Path, model: Builtin | str, settings: dict[str, Any], device: 
     return {"description": asdict(description), "inputs": inputs, "state": state}
 
 
-def check_device(folder: Path, device: str) -> None:
-    tryout.check_device(device)
+def check_device(folder: Path, device: str) -> GpuMemory | None:
+    return devices.check_device(device)
+
+
+def _free_gpu() -> None:
+    """torch keeps what a run has freed, where the other workers cannot use it."""
+    if torch.cuda.is_initialized():
+        gc.collect()
+        torch.cuda.empty_cache()
 
 
 @contextmanager
@@ -125,13 +135,3 @@ def _diagnostics(model: Fitted, assessor: Assessor, nodes: np.ndarray) -> Json |
         name: [float(f"{value:.3g}") if np.isfinite(value) else None for value in values.tolist()]
         for name, values in found.items()
     } or None
-
-
-def _environment(device: str) -> str:
-    hardware = (
-        f"{platform.machine()} CPU" if device == "cpu" else torch.cuda.get_device_name(device)
-    )
-    return (
-        f"bench {__version__}, torch {torch.__version__}, DGL {dgl.__version__}, "
-        f"Python {platform.python_version()}, {platform.system()}, {hardware}"
-    )

@@ -66,9 +66,9 @@ def test_a_store_of_format_1_is_read_as_it_is_and_migrates_when_written(tmp_path
 
 
 def test_a_users_model_keeps_its_keys_and_its_published_row_merges(project, drawn):
-    """Its key in site-1 is a hash of the example's bytes."""
+    """Its key in site-1 is a hash of the sample's bytes."""
     (net,) = (m for m in read_manifest(HERE / "site-1" / "results.json").models if m.kind == "user")
-    example = HERE.parents[1] / "examples" / "my_model.py"
+    example = HERE / "model-1.py"
     assert identity_of(listed_model(f"{example}:Net", HERE)) == net.identity
     project.out.mkdir()
     from_store(project.out)

@@ -1,4 +1,3 @@
-import dgl
 import networkx as nx
 import numpy as np
 import pytest
@@ -23,7 +22,6 @@ def test_every_form_of_a_graph_measures_the_same():
     tensors = torch.tensor(labels), torch.tensor(features, requires_grad=True)
     for arguments in [
         (dataset,),
-        (dgl.graph(tuple(torch.tensor(edges.T)), num_nodes=len(labels)), *tensors),
         (nx.from_scipy_sparse_array(dataset.adjacency), labels, features),
         (dataset.adjacency, labels, features),
         (edges, labels, features),
@@ -31,6 +29,12 @@ def test_every_form_of_a_graph_measures_the_same():
     ]:
         assert dict(measure(*arguments)) == expected
     assert list(expected) == list(METRICS)
+
+
+def test_a_dgl_graph_measures_as_its_edges(dgl):
+    edges, labels, features = random_parts(0)
+    graph = dgl.graph(tuple(torch.tensor(edges.T)), num_nodes=len(labels))
+    assert dict(measure(graph, labels, features)) == dict(measure(edges, labels, features))
 
 
 def test_names_and_paths(tmp_path):

@@ -52,7 +52,8 @@ def test_three_nodes_give_finite_outputs_and_gradients(name, edges):
     assert model.eval()(graph, x, *rest).isfinite().all()
     assert logits.shape == (3, CLASSES) and logits.isfinite().all()
     assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
-    assert torch.equal(x, before) and graph.num_edges() == edge_count and not graph.ndata
+    assert torch.equal(x, before) and graph.num_edges() == edge_count
+    assert not getattr(graph, "ndata", None)
 
 
 @pytest.mark.parametrize("name", [name for name in MODULES if name != "linkx"])

@@ -1,6 +1,5 @@
 """Outputs and gradients against dense equations and against DGL's own layers."""
 
-import dgl.nn
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -67,7 +66,7 @@ def test_training_mode_differs_only_by_dropout(name):
     assert_close(model.train()(graph, x), model.eval()(graph, x))
 
 
-def twin(name, layer):
+def twin(dgl, name, layer):
     """DGL's layer with our layer's weights, and how to lay its gradients out like ours."""
     weight = layer.linear.weight.data
     if name == "gcn":
@@ -88,11 +87,13 @@ def twin(name, layer):
 
 
 @pytest.mark.parametrize("name", ["gcn", "sage", "gat"])
-def test_model_equals_dgl_layers(name):
+def test_model_equals_dgl_layers(dgl, name):
     model = build(name).eval()
     layers = [*model.inner, model.last] if name == "gat" else list(model.layers)
     graph, x = inputs(model, random_adjacency(), random_features())
-    (first, first_gradients), (second, second_gradients) = (twin(name, layer) for layer in layers)
+    (first, first_gradients), (second, second_gradients) = (
+        twin(dgl, name, layer) for layer in layers
+    )
     activation = torch.nn.functional.elu if name == "gat" else torch.relu
     theirs = second(graph, activation(first(graph, x).flatten(1))).flatten(1)
     ours = model(graph, x)

@@ -1,4 +1,5 @@
-import dgl
+from importlib import import_module
+
 import pytest
 import scipy.sparse as sp
 import torch
@@ -7,6 +8,9 @@ from hypothesis import strategies as st
 
 from bench import nn
 from bench.errors import InputError
+from bench.nn.graph import has_dgl
+from bench.nn.kernels import kernels_of
+from bench.nn.torch_graph import TorchGraph
 from bench.training.inputs import model_features
 from tests.models.graphs import assert_close, gradients, random_features
 
@@ -14,29 +18,68 @@ edge_lists = st.lists(st.tuples(st.integers(0, 7), st.integers(0, 7)), min_size=
 
 
 def directed(edges):
-    sources, targets = zip(*edges, strict=True)
-    return dgl.graph((list(sources), list(targets)), num_nodes=8)
+    """DGL's graph where there is DGL."""
+    sources, targets = torch.tensor(edges).T.contiguous()
+    if has_dgl("cpu"):
+        return import_module("dgl").graph((sources, targets), num_nodes=8)
+    return TorchGraph(sources, targets, 8)
 
 
-@given(edge_lists)
-def test_mean_is_right_on_any_directed_multigraph(edges):
+def incidence(edges):
+    """[E, N] each: a one at each edge's source, and at its target."""
+    return torch.eye(8)[torch.tensor(edges).T]
+
+
+@given(edge_lists, st.sampled_from([(8, 3), (8, 1)]))
+def test_mean_is_right_on_any_directed_multigraph(edges, shape):
     """A model may change its graph, with DropEdge say, before it calls our layers."""
-    graph, x = directed(edges), torch.randn(8, 3, requires_grad=True)
-    ours, theirs = nn.neighbor_mean(graph, x), dgl.ops.copy_u_mean(graph, x)
+    x, (sources, targets) = torch.randn(shape, requires_grad=True), incidence(edges)
+    ours = nn.neighbor_mean(directed(edges), x)
+    theirs = targets.T @ sources @ x / targets.sum(0).clamp(min=1)[:, None]
     assert_close((ours, gradients(ours, [x])), (theirs, gradients(theirs, [x])))
 
 
-@given(edge_lists, st.sampled_from([1, 5, 16, 37]))
-def test_weighted_sum_equals_dgl(edges, width):
-    graph = directed(edges)
-    x = torch.randn(8, 2, width, requires_grad=True)
-    weights = torch.randn(len(edges), 2, requires_grad=True)
-    ours = nn.WeightedSum(graph, weights)(x)
-    theirs = dgl.ops.u_mul_e_sum(graph, x, weights.unsqueeze(2))
+def test_a_plain_sum_takes_heads_and_may_be_changed_in_place():
+    edges, x = [(0, 1), (2, 1), (1, 3)], torch.randn(8, 2, 3, requires_grad=True)
+    sources, targets = incidence(edges)
+    ours = nn.neighbor_sum(directed(edges), x).relu_()
+    theirs = torch.tensordot(targets.T @ sources, x, 1).relu()
+    assert_close((ours, gradients(ours, [x])), (theirs, gradients(theirs, [x])))
+    with pytest.raises(ValueError, match="unsqueeze"):
+        nn.neighbor_symmetric(directed(edges), torch.ones(8))
+
+
+@given(edge_lists, st.sampled_from([1, 5, 16, 37]), st.integers(1, 3))
+def test_weighted_sum_equals_its_formula(edges, width, heads):
+    x = torch.randn(8, heads, width, requires_grad=True)
+    weights = torch.randn(len(edges), heads, requires_grad=True)
+    ours = nn.WeightedSum(directed(edges), weights)(x).mul_(2)
+    theirs = 2 * torch.einsum("eu,ev,eh,uhw->vhw", *incidence(edges), weights, x)
     assert_close((ours, gradients(ours, [x, weights])), (theirs, gradients(theirs, [x, weights])))
 
 
-def test_degrees_are_forgotten_when_edges_change():
+@given(edge_lists, st.integers(1, 3))
+def test_the_kernels_on_edges_equal_their_formulas(edges, width):
+    graph, (sources, targets) = directed(edges), incidence(edges)
+    ends = [torch.randn(8, width, requires_grad=True) for _ in "uv"]
+    kernels, u, v = kernels_of(graph), sources @ ends[0], targets @ ends[1]
+    shares = kernels.softmax_edges(graph, kernels.add_ends(graph, *ends))
+    ours = kernels.sum_edges(graph, shares * kernels.multiply_ends(graph, *ends))
+    theirs = targets.T @ ((u + v).exp() / (targets @ targets.T @ (u + v).exp()) * u * v)
+    assert_close((ours, gradients(ours, ends)), (theirs, gradients(theirs, ends)))
+
+
+def test_rows_that_are_not_the_graphs_nodes_are_refused():
+    graph = directed([(0, 1)])
+    with pytest.raises(ValueError, match="8 nodes, but x has 9 rows"):
+        nn.neighbor_sum(graph, torch.ones(9, 2))
+    with pytest.raises(ValueError, match="8 nodes, but x has 9 rows"):
+        nn.WeightedSum(graph, torch.ones(1, 1))(torch.ones(9, 1, 2))
+
+
+@pytest.mark.parametrize("backend", ["dgl", "torch"])
+def test_degrees_are_forgotten_when_edges_change(dgl, backend, monkeypatch):
+    monkeypatch.setenv("BENCH_BACKEND", backend)
     graph, x = directed([(0, 1)]), torch.ones(8, 1)
     assert nn.neighbor_mean(graph, x)[1] == 1
     graph.add_edges(2, 1)
@@ -46,7 +89,7 @@ def test_degrees_are_forgotten_when_edges_change():
 
 @pytest.mark.parametrize("scale", [1, 1e4])
 def test_attention_weights_sum_to_one_at_any_scale(scale):
-    graph = dgl.add_self_loop(directed([(0, 1), (2, 1), (1, 3)]))
+    graph = directed([(0, 1), (2, 1), (1, 3), *((node, node) for node in range(8))])
     torch.manual_seed(0)
     aggregate = nn.Attention(2, 4)(graph, scale * torch.randn(8, 2, 4))
     assert_close(aggregate(torch.ones(8, 2, 1)), torch.ones(8, 2, 1))

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from bench import data
 from bench.data.dataset import Links, compact_features
 from bench.models.builtin import MODELS
+from bench.nn.kernels import backend_on
 from bench.training.methods import fitted
 from bench.training.regime import TRAINING_REVISION, Regime, Sampling
 from bench.training.scoring import SCORES
@@ -117,6 +118,8 @@ def test_numbers_move_only_with_a_revision(name, words):
 
 @pytest.mark.parametrize("name", ["gcn", "sage", "fagcn", "h2gcn", "dirgnn"])
 def test_sampled_numbers_move_only_with_a_revision(name):
+    if backend_on("cpu") != "dgl":
+        pytest.skip("the recorded numbers follow the draws of DGL's sampler")
     recorded = SAMPLED[f"{MODELS[name].identity}/{TRAINING_REVISION}/{Sampling.revision}"]
     assert_recorded(numbers(name, True, Sampling((3, 2), 16, 2)), recorded)
 

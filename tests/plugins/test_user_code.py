@@ -218,9 +218,7 @@ def test_a_notebooks_class_is_known_by_its_code_and_what_that_uses():
     assert "never reused" in unknowable[0].warning
 
 
-def test_a_notebooks_class_trains_on_a_graph_in_memory(project):
-    import dgl
-
+def test_a_notebooks_class_trains_on_a_graph_in_memory(project, dgl):
     dataset = bench.load(GRAPH)
     graph = dgl.graph(dataset.adjacency.nonzero(), num_nodes=dataset.num_nodes)
     graph.ndata.update(label=torch.tensor(dataset.labels), feat=torch.tensor(dataset.features))

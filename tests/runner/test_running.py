@@ -121,7 +121,7 @@ def test_a_graph_with_no_features_and_an_odd_name_trains(project):
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_cuda_without_a_gpu_says_what_to_install(project):
-    assert "CUDA build of DGL" in project.bench("run", "--device", "cuda", status=2).stderr
+    assert "CUDA build of torch" in project.bench("run", "--device", "cuda", status=2).stderr
 
 
 def test_lists_name_everything(project):

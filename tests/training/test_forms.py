@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-import dgl
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -53,7 +52,7 @@ def test_a_parameter_with_a_default_is_left_alone():
     got = run(model, SMALL).model.handed[0]
     assert got["edge_weight"] is None and got["train_labels"] is None
     got = run(module("data, x=None"), SMALL).model.handed[0]
-    assert isinstance(got["data"], dgl.DGLGraph)
+    assert got["data"].num_nodes() == 5
 
 
 def test_only_a_model_that_is_handed_direction_or_weights_uses_links():
@@ -85,8 +84,8 @@ def test_a_task():
 
 def contents(value):
     """All the numbers in what a model was handed."""
-    if isinstance(value, dgl.DGLGraph):
-        value = [*value.edges(), dict(value.ndata), dict(value.edata)]
+    if hasattr(value, "in_degrees"):
+        value = [*value.edges(), *(dict(getattr(value, name, {})) for name in ("ndata", "edata"))]
     value = value.to_dict() if hasattr(value, "to_dict") else value
     if isinstance(value, dict | list | tuple):
         return [contents(part) for part in (value.values() if isinstance(value, dict) else value)]
@@ -189,7 +188,8 @@ def test_a_plain_classes_faulty_scores_are_not_scored(scores, error):
 
 
 @pytest.mark.parametrize(
-    "example", ["pyg_model.py:Net", "own_training.py:Denoiser", "plain_class.py:Smoothed"]
+    "example",
+    ["my_model.py:Net", "pyg_model.py:Net", "own_training.py:Denoiser", "plain_class.py:Smoothed"],
 )
 def test_an_example_learns(example):
     if "pyg" in example:

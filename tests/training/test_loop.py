@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -99,6 +101,14 @@ def test_adam_equals_torchs_and_spares_what_the_model_names():
         theirs(x).square().sum().backward()
         optimizer.step()
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+
+
+def test_training_does_not_import_torchs_compiler():
+    script = (
+        "import sys, bench; bench.train('gcn', 'karate', epochs=2); "
+        "sys.exit('torch._dynamo' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 @pytest.mark.parametrize("names", [("layers.0.bais",), ["layers.0.bias", "layers"], "bias"])

@@ -1,13 +1,15 @@
 """Sampled training against training on the whole graph."""
 
+from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 
-import dgl.nn
 import numpy as np
 import pytest
 import torch
 
 from bench import data, nn
+from bench.data.build import simple_adjacency
 from bench.data.dataset import Links
 from bench.errors import InputError
 from bench.models import h2gcn
@@ -15,6 +17,7 @@ from bench.models.builtin import MODELS
 from bench.plugins.tryout import describe_class
 from bench.training.loop import Trainer
 from bench.training.methods import fitted
+from bench.training.neighbors import neighbor_draws, seed_draws
 from bench.training.regime import Regime, Sampling
 
 GRAPH = data.load("csbm:nodes=600,classes=3,degree=4,homophily=0.8")
@@ -74,7 +77,7 @@ def test_both_degrees_of_a_directed_graph_are_the_whole_graphs():
     assert_as_on_the_whole_graph("dirgnn", 2, one_way(GRAPH), layers=2, alpha=0.5)
 
 
-def test_a_layer_that_counts_edges_for_itself_needs_one_more_hop():
+def test_a_layer_that_counts_edges_for_itself_needs_one_more_hop(dgl):
     class Net(torch.nn.Module):
         def __init__(self, in_features, num_classes):
             super().__init__()
@@ -97,7 +100,7 @@ def test_direction_weights_and_training_labels_follow_their_nodes(is_directed):
 
         def forward(self, graph, x, edge_weight, train_labels):
             h = self.layer(x) + train_labels[:, None]
-            h = dgl.ops.u_mul_e_sum(graph, h, edge_weight[:, None])
+            h = nn.WeightedSum(graph, edge_weight[:, None])(h[:, None])[:, 0]
             return nn.neighbor_symmetric(graph, h)
 
     assert_as_on_the_whole_graph(Net, 2, one_way(GRAPH))
@@ -119,6 +122,18 @@ def test_the_neighbours_drawn_stand_in_for_the_rest():
     assert (graph.in_degrees()[rows].numpy() < degrees).any()
     assert nn.neighbor_sum(graph, ones)[rows, 0].tolist() == pytest.approx(degrees)
     assert nn.neighbor_mean(graph, ones)[rows, 0].tolist() == pytest.approx(degrees.clip(max=1))
+
+
+@pytest.mark.parametrize("fanout", [1, 3, 5, 9])
+def test_every_set_of_neighbours_is_as_likely(fanout):
+    star, _ = simple_adjacency(np.zeros(5, int), np.arange(1, 6), 7)
+    seed_draws(0)
+    sources, targets = neighbor_draws(star, "cpu")(np.array([6, 2, *[0] * 3000]), fanout)
+    assert sources[targets == 2].tolist() == [0] and 6 not in targets
+    size = min(fanout, 5)
+    sets = Counter(map(frozenset, sources[targets == 0].reshape(3000, size).tolist()))
+    assert set(sets) == set(map(frozenset, combinations(range(1, 6), size)))
+    assert list(sets.values()) == pytest.approx([3000 / len(sets)] * len(sets), rel=0.2)
 
 
 def test_two_hop_degrees_are_exact_in_blocks_and_bounded_past_the_limit(monkeypatch):

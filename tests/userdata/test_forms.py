@@ -30,13 +30,15 @@ def links(dataset):
 
 
 def in_memory(graph):
-    import dgl
     import torch
     from torch_geometric.data import Data
 
     x, y, ends = (torch.tensor(a) for a in (graph.features, graph.labels, graph.edges.T))
     yield (Data(x=x.to_sparse(), y=y, edge_index=ends),)
-    yield dgl.graph(tuple(ends), num_nodes=len(y)), y, x
+    with suppress(ImportError):  # Python 3.13 has no DGL
+        import dgl
+
+        yield dgl.graph(tuple(ends), num_nodes=len(y)), y, x
     yield graph.matrix.toarray(), np.eye(3)[graph.labels], graph.features
     yield graph.networkx(), "class", [f"f{column}" for column in range(x.shape[1])]
     yield graph.edge_table, graph.labels, pd.DataFrame({"x": graph.features.tolist()})

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -45,8 +47,7 @@ def test_kinds_of_features(features):
     check(from_graph(PAIRS, np.array(LABELS)[:, None], features))
 
 
-def test_a_dgl_graph_brings_its_own_data():
-    import dgl
+def test_a_dgl_graph_brings_its_own_data(dgl):
     import torch
 
     graph = dgl.graph(PAIRS, num_nodes=5)
@@ -130,14 +131,17 @@ def test_an_order_that_is_only_the_graphs_own_gets_a_warning():
 
 
 def weighted_graphs():
-    import dgl
     import torch
     from torch_geometric.data import Data
 
     rows = [(1, 0, 2.5), (1, 2, 1)]
     ends, weights = torch.tensor([[1, 1], [0, 2]]), torch.tensor([2.5, 1])
-    graph = dgl.graph(tuple(ends))
-    graph.edata["weight"] = weights
+    of_dgl = []
+    with suppress(ImportError):  # Python 3.13 has no DGL
+        import dgl
+
+        of_dgl.append(dgl.graph(tuple(ends)))
+        of_dgl[0].edata["weight"] = weights
     matrix = sp.csr_array((weights, ends.numpy()), (3, 3))
     directed = nx.DiGraph([(1, 0, {"weight": 2.5}), (1, 2)])
     frame = pd.DataFrame(rows, columns=["source", "target", "weight"]).iloc[:, ::-1]
@@ -145,7 +149,7 @@ def weighted_graphs():
     return (
         rows,
         list(directed.edges(data=True)),
-        graph,
+        *of_dgl,
         matrix,
         matrix.toarray(),
         directed,
@@ -190,8 +194,7 @@ def test_a_drawing_is_no_feature():
 
 
 @pytest.mark.parametrize("other", ["paper", "author"])
-def test_the_advice_for_several_types_works_as_written(other):
-    import dgl
+def test_the_advice_for_several_types_works_as_written(dgl, other):
     import torch
 
     edges = {("paper", "cites", "paper"): ([0], [1]), (other, "likes", "paper"): ([0], [2])}

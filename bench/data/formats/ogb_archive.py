@@ -79,7 +79,7 @@ def _convert(name: str, archive: Path, release: Release, converted: Path) -> lis
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # ogb's use of torch, which a user cannot change
-            arrays = _through_ogb(name, _unpack(archive, scratch, release), release)
+            arrays = _through_ogb(_unpack(archive, scratch, release), release)
         draft = scratch / converted.name
         np.savez(draft, **dict(zip(_ARRAYS, arrays, strict=True)))  # type: ignore[arg-type]
         draft.replace(converted)
@@ -103,41 +103,31 @@ def _unpack(archive: Path, scratch: Path, release: Release) -> Path:
     return scratch / archive.stem
 
 
-def _through_ogb(name: str, folder: Path, release: Release) -> list[np.ndarray]:
+def _through_ogb(folder: Path, release: Release) -> list[np.ndarray]:
     # Without this, importing ogb checks its version over the network.
     sys.modules.setdefault("outdated", None)  # type: ignore[arg-type]
-    from dgl import DGLError
-    from ogb.nodeproppred import DglNodePropPredDataset
+    import pandas as pd
+    from ogb.io.read_graph_raw import read_csv_graph_raw
 
-    # In place of ogb's own table: no URL to fall back on, and no doubled edges to merge again.
-    meta = {
-        "dir_path": str(folder),
-        "split": release.split,
-        "version": 1,
-        "download_name": folder.name,
-        "task type": "multiclass classification",
-        "eval metric": "acc",
-        "num tasks": 1,
-        "num classes": 0,
-        **dict.fromkeys(("is hetero", "binary", "add_inverse_edge"), "False"),
-        **dict.fromkeys(("additional node files", "additional edge files"), "None"),
-    }
+    def table(path: str) -> np.ndarray:
+        return pd.read_csv(folder / f"{path}.csv.gz", header=None).to_numpy()
+
     try:
+        # The reader under ogb's dataset classes, which would each write a second copy to disk.
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            dataset = DglNodePropPredDataset(name, meta_dict=meta)
-        parts = dataset.get_idx_split()
+            (graph,) = read_csv_graph_raw(str(folder / "raw"))
+        labels = table("raw/node-label")
+        parts = [table(f"split/{release.split}/{part}")[:, 0] for part in _PARTS]
     except gzip.BadGzipFile as error:  # an OSError, but no fault of the disk
         raise ValueError(error) from None
-    except DGLError as error:
-        raise DataUnavailable(
-            f"DGL could not convert {name}: {str(error).splitlines()[0]} If the disk is full, make "
-            f"room in {folder.parents[1]}; if not, delete {folder.name}.zip there."
-        ) from None
-    graph, labels = dataset[0]
-    if (graph.num_nodes(), graph.num_edges()) != (release.nodes, release.edges):
+    ends, nodes = graph["edge_index"], graph["num_nodes"]
+    if (nodes, ends.shape[1]) != (release.nodes, release.edges):
         raise ValueError(
-            f"it has {graph.num_nodes():,} nodes and {graph.num_edges():,} edges in place of "
+            f"it has {nodes:,} nodes and {ends.shape[1]:,} edges in place of "
             f"{release.nodes:,} and {release.edges:,}"
         )
-    tensors = [*(ends.int() for ends in graph.edges()), labels, graph.ndata["feat"]]
-    return [tensor.numpy() for tensor in (*tensors, *(parts[part] for part in _PARTS))]
+    if not 0 <= ends.min() <= ends.max() < nodes:
+        raise ValueError("an edge names a node that it does not have")
+    if not len(labels) == len(graph["node_feat"]) == nodes:
+        raise ValueError("its labels or features are not one row a node")
+    return [*ends.astype(np.int32), labels, graph["node_feat"], *parts]

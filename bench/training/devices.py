@@ -1,0 +1,49 @@
+"""The device that a command trains on: whether it can be used, and what it holds."""
+
+import platform
+
+import torch
+
+from bench.errors import InputError
+from bench.nn.graph import dgl
+from bench.nn.kernels import backend_on
+from bench.training.regime import GpuMemory
+from bench.version import __version__
+
+
+def check_device(device: str) -> GpuMemory | None:
+    """Also checks the back end that is asked for on it. Returns None for the CPU."""
+    try:
+        kind = torch.device(device).type
+    except RuntimeError:
+        kind = ""
+    if kind not in ("cpu", "cuda"):
+        raise InputError(f"Unknown device '{device}'. Choose cpu, cuda, or one GPU like cuda:1.")
+    memory = _gpu_memory(device) if kind == "cuda" else None
+    backend_on(device)
+    return memory
+
+
+def _gpu_memory(device: str) -> GpuMemory:
+    try:
+        # A sum, since a torch with no kernels for this GPU can still allocate on it.
+        return GpuMemory(*torch.cuda.mem_get_info(torch.ones(1, device=device).sum().device))
+    except (AssertionError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot use --device {device}: {str(error).splitlines()[0].rstrip('.')}. It needs an "
+            "NVIDIA GPU with its driver, and a CUDA build of torch, which pip installs by default "
+            "on Linux: see https://pytorch.org/get-started/locally/. Or leave --device out."
+        ) from None
+
+
+def environment(device: str) -> str:
+    """What a run's numbers depend on, apart from its key."""
+    on_gpu = torch.device(device).type == "cuda"
+    hardware = torch.cuda.get_device_name(device) if on_gpu else f"{platform.machine()} CPU"
+    kernels = f"DGL {dgl.__version__}" if dgl else "no DGL"
+    if backend_on(device) == "torch":
+        kernels = f"torch back end ({kernels})"
+    return (
+        f"bench {__version__}, torch {torch.__version__}, {kernels}, "
+        f"Python {platform.python_version()}, {platform.system()}, {hardware}"
+    )
