@@ -35,6 +35,7 @@ def results_of(manifest: Manifest) -> Results:
             "score": scores[cell.dataset],
             "budget": cell.search.budget if cell.search else cell.trials,
             "select": cell.search.select if cell.search else manifest.select,
+            "design": cell.search.design if cell.search else 1,
         }
         for cell in manifest.cells
         for entry in cell.runs

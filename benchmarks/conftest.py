@@ -1,8 +1,16 @@
 import pytest
 
-import bench  # noqa: F401  (sets DGL's backend)
+from bench.data import load
+from bench.errors import DataUnavailable
 
 RATIOS = []
+
+
+def real(name):
+    try:
+        return load(name)
+    except DataUnavailable as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture

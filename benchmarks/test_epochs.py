@@ -3,18 +3,16 @@
 import os
 import statistics
 import time
-from functools import cache
 from unittest import mock
 
 import pytest
 import torch
 
-from bench.data import load
-from bench.errors import DataUnavailable
 from bench.models.builtin import MODELS
 from bench.training.loop import Trainer
 from bench.training.regime import Regime
 from benchmarks import plain
+from benchmarks.conftest import real
 
 SPARSE = ("texas", "cora", "chameleon-filtered", "actor")
 DENSE = ("minesweeper", "tolokers")
@@ -27,14 +25,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:Sparse")
 def one_thread():
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-
-
-@cache
-def real(name):
-    try:
-        return load(name)
-    except DataUnavailable as error:
-        pytest.skip(str(error))
 
 
 def ours(name, backend="", **settings):
@@ -66,6 +56,13 @@ def plain_dgl(attention=False):
 def sparse_pyg(dataset):
     pytest.importorskip("torch_geometric", reason="needs the `pyg` extra")
     return plain.epoch_of(plain.SparsePyG(dataset), dataset)
+
+
+def three_products(dataset):
+    """X W to train, Xᵀ G for the gradient, and X W to validate."""
+    x = torch.tensor(dataset.features)
+    weight, gradient = torch.rand(x.shape[1], 64), torch.rand(len(x), 64)
+    return lambda: (x @ weight, x.T @ gradient, x @ weight)
 
 
 def median_seconds(*epochs):
@@ -101,6 +98,7 @@ RACES = {
         f"{name} on torch against DGL": (ours(name, "torch"), ours(name, "dgl"), SPARSE + DENSE, 1)
         for name in ("gcn", "gat", "fagcn")
     },
+    "gcn against its three products": (ours("gcn"), three_products, ["amazon-photo"], 1 / 1.5),
     "alagcn against gcn, 5 layers": (ours("alagcn"), ours("gcn", layers=5), SPARSE, 1 / 1.5),
     "alagcn against gcn, 2 layers": (ours("alagcn", layers=2), ours("gcn"), SPARSE, 1 / 1.5),
 }

@@ -13,10 +13,10 @@ from threadpoolctl import threadpool_limits
 
 import bench
 from bench.data import load
-from bench.errors import DataUnavailable
 from bench.metrics import advise, compute
 from bench.suite.loading import load_suite
 from bench.training.regime import Regime
+from benchmarks.conftest import real
 
 ARXIV_NODES = 169_343
 FORECAST_SUITE = [entry.name for entry in load_suite("forecast").datasets]
@@ -32,13 +32,6 @@ cpu, wall = time.process_time(), time.perf_counter()
 assert all(value.value is not None for value in compute(dataset).values())
 print(json.dumps({"cpu": time.process_time() - cpu, "wall": time.perf_counter() - wall}))
 """
-
-
-def real(name):
-    try:
-        return load(name)
-    except DataUnavailable as error:
-        pytest.skip(str(error))
 
 
 def timed(function, *arguments):

@@ -15,7 +15,15 @@ from bench.store.published import published_manifest
 from bench.suite.loading import load_suite
 from tests.runner.projects import Project
 
-SUITES = "correlation", "heterophily", "low-label", "planetoid", "synthetic", "webkb-strict"
+SUITES = (
+    "correlation",
+    "forecast",
+    "heterophily",
+    "low-label",
+    "planetoid",
+    "synthetic",
+    "webkb-strict",
+)
 every_suite = pytest.mark.parametrize("suite", SUITES)
 
 
@@ -41,7 +49,7 @@ def test_an_equal_budget_searches_only_the_candidate(mirror, tmp_path):
     variant = {"model": "gcn", "name": "mine", "settings": {"layers": 4}}
     suite = load_suite("heterophily", ["texas"], trials=16, candidate=variant)
     tally = run_suite(suite, Options(tmp_path, dry_run=True)).tally
-    assert tally == (0, 16 * 10, 16 * 3 + 7)
+    assert tally == (0, 16 * 10, 16 * 2 + 3 * 2 + 1 * 2 + 10)
 
 
 def test_retraining_a_sample_gives_the_published_scores(mirror, tmp_path):

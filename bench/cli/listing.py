@@ -37,11 +37,13 @@ def datasets() -> Items:
 
 def models() -> Items:
     from bench.models.builtin import MODELS
+    from bench.search.proposals import widened
 
     for name, model in MODELS.items():
-        searched = ", ".join(model.description.space)
-        defaults = _pairs(model.description.defaults)
-        yield name, [model.summary, f"Defaults: {defaults}", f"Searched: {searched}"]
+        defaults, starts = model.description.defaults, model.description.starts
+        space = widened(model.description.space, [defaults | one for one in ({}, *starts)])
+        lines = [model.summary, f"Defaults: {_pairs(defaults)}", f"Searched: {', '.join(space)}"]
+        yield name, lines + [f"Starting point: {_pairs(start)}" for start in starts]
 
 
 def metrics() -> Items:

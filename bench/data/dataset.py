@@ -155,7 +155,19 @@ def compact_features(features: np.ndarray | sp.sparray | sp.spmatrix) -> Feature
 
 
 def is_bag_of_words(features: Features | None) -> bool:
-    return sp.issparse(features) and bool(sp.csr_array(features).data.min(initial=0) >= 0)
+    """Wide, and either mostly zero and never negative, or all 0 and 1 at any density."""
+    if isinstance(features, np.ndarray):
+        blocks = (features[at : at + 4096] for at in range(0, len(features), 4096))
+        wide = features.shape[1] >= SPARSE_MIN_COLUMNS
+        return wide and all(((block == 0) | (block == 1)).all() for block in blocks)
+    return features is not None and bool(sp.csr_array(features).data.min(initial=0) >= 0)
+
+
+def row_scaling(features: Features | None, how: str) -> str:
+    """What a value of `normalize` comes to on these features: "none", "l1" or "l2"."""
+    if how == "dense":
+        how = "l2" if isinstance(features, np.ndarray) else "none"
+    return how if how != "none" and is_bag_of_words(features) else "none"
 
 
 def _pattern(matrix: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:

@@ -17,6 +17,17 @@ class ALaGAT(nn.Module):
     int32_graph = True
     training_defaults = {"normalize": "l1"}
     search_space = {"heads": [1, 2], "layers": [2, 3], "dropout": [0.0, 0.2, 0.5, 0.7]}
+    # raspberryice/ala-gcn on Cora.
+    search_starts = [
+        {
+            "lr": 0.005,
+            "weight_decay": 0.0,
+            "hidden": 8,
+            "heads": 8,
+            "dropout": 0.6,
+            "min_gate": True,
+        },
+    ]
 
     def __init__(
         self,

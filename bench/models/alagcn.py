@@ -1,8 +1,10 @@
 """ALaGCN: each node gates its own aggregation (Xie et al., "When Do GNNs Work", IJCAI 2020).
 
 The paper leaves the aggregator open. Here a node is among its own neighbours, the first layer uses
-GCN's operator and later ones the mean. The authors' code is `aggregator = "sqrt"` with `min_gate`.
-Departures from that code: the epoch is chosen on validation nodes, and the input is dropped out.
+GCN's operator and later ones the mean. The authors' code is nearest to `aggregator = "sqrt"` with
+`min_gate`, which here is a running minimum; theirs looks back one layer, and differs from 4 layers
+on. Other departures from it: the epoch is chosen on validation nodes, the input is dropped out, and
+weight decay is Adam's, not AdamW's.
 """
 
 import torch
@@ -27,6 +29,11 @@ class ALaGCN(nn.Module):
         "dropout": [0.0, 0.2, 0.5, 0.7],
         "aggregator": ["mean", "symmetric"],
     }
+    # raspberryice/ala-gcn on Citeseer at 5% labels, and on Pubmed.
+    search_starts = [
+        {"weight_decay": 5e-6, "hidden": 16, "layers": 3, "aggregator": "sqrt", "min_gate": True},
+        {"weight_decay": 5e-6, "hidden": 16, "layers": 9, "aggregator": "sqrt", "min_gate": True},
+    ]
 
     def __init__(
         self,

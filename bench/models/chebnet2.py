@@ -19,6 +19,12 @@ class ChebNetII(nn.Module):
     no_weight_decay = ("values",)
     training_defaults = {"normalize": "l2"}
     search_space = {"hops": [5, 10], "dropout": [0.0, 0.2, 0.5, 0.7], "logit_dropout": [0.0, 0.5]}
+    # ivam-he/ChebNetII on Cora, Texas and Chameleon.
+    search_starts = [
+        {"logit_dropout": 0.0, "normalize": "l1"},
+        {"lr": 0.05, "logit_dropout": 0.6, "normalize": "l1"},
+        {"lr": 0.05, "weight_decay": 0.0, "logit_dropout": 0.6, "normalize": "l1"},
+    ]
 
     def __init__(
         self,

@@ -27,6 +27,10 @@ class CorrectSmooth(nn.Module):
         "smooth": [0.0, 0.3, 0.6, 0.8, 0.9],
         "dropout": [0.0, 0.2, 0.5, 0.7],
     }
+    # CUAI/CorrectAndSmooth's two propagations on ogbn-arxiv.
+    search_starts = [
+        {"weight_decay": 0.0, "hops": 50, "correct": 0.87, "smooth": 0.81},
+    ]
 
     def __init__(
         self,

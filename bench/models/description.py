@@ -4,11 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from bench.errors import InputError, unknown
 
 # Settings of the training loop that every module has. A model's `training_defaults` go over them.
 TRAINING_DEFAULTS = {"lr": 0.01, "weight_decay": 5e-4, "normalize": "none"}
-NORMALIZATIONS = ("none", "l1", "l2")
+MAX_NUMBER = 1e300
+# "dense" is "l2" on bags of words too full to be stored as sparse, and "none" on others.
+NORMALIZATIONS = ("none", "l1", "l2", "dense")
 # Searched for every module, unless its own `search_space` names them.
 TRAINING_SPACE = {
     "lr": [0.01, 0.05],
@@ -37,6 +41,8 @@ class Description:
     plain: bool = False
     # It takes PyG's form, whose layers write out a message for each edge.
     edge_messages: bool = False
+    # Settings that a search tries straight after the defaults, which fill in what they leave out.
+    starts: list[dict[str, Any]] = field(default_factory=list)
 
 
 def describe(
@@ -82,7 +88,32 @@ def describe(
         open_settings=open_settings,
         plain=plain,
         edge_messages=edge_messages,
+        starts=_starts(attributes.get("search_starts", []), defaults, normalizes),
     )
+
+
+def _starts(given: Any, defaults: dict[str, Any], normalizes: bool) -> list[dict[str, Any]]:
+    if not (isinstance(given, list | tuple) and all(isinstance(one, dict) for one in given)):
+        raise InputError(
+            f"search_starts is {given!r}. Give a list of settings, like "
+            "[{'lr': 0.05, 'hidden': 32}, {'dropout': 0.0}]."
+        )
+    for name, value in (pair for start in given for pair in start.items()):
+        if name not in defaults:
+            raise unknown("setting with a default in search_starts:", str(name), defaults)
+        if not is_plain(value):
+            raise InputError(f"search_starts has {name} = {value!r}. Give a number or a text.")
+        if name == "normalize" and normalizes and value not in NORMALIZATIONS:
+            raise unknown("`normalize` in search_starts:", str(value), NORMALIZATIONS)
+    return [{k: like_default(v, defaults[k]) for k, v in start.items()} for start in given]
+
+
+def like_default(value: Any, default: Any) -> Any:
+    """0 and 0.0 are one setting, and must give one key."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if type(default) is float and type(value) is int and abs(value) < MAX_NUMBER:
+        return float(value)
+    return value
 
 
 def is_plain(value: Any) -> bool:

@@ -49,6 +49,11 @@ class DirGNN(nn.Module):
         "ego": [False, True],
         "dropout": [0.0, 0.2, 0.5],
     }
+    # emalgorithm/directed-graph-neural-network on Chameleon and on snap-patents.
+    search_starts = [
+        {"lr": 0.005, "hidden": 128, "layers": 5, "dropout": 0.0},
+        {"hidden": 32, "layers": 5, "alpha": 0.5, "dropout": 0.0},
+    ]
 
     def __init__(
         self,

@@ -30,6 +30,11 @@ class GAT(nn.Module):
     int32_graph = True
     training_defaults = {"normalize": "l2"}
     search_space = {"heads": [1, 2, 4], "dropout": [0.0, 0.2, 0.5, 0.7]}
+    # PetarV-/GAT on Cora, and a point of CUAI/Non-Homophily-Large-Scale's grid.
+    search_starts = [
+        {"lr": 0.005, "hidden": 8, "heads": 8, "dropout": 0.6, "normalize": "l1"},
+        {"weight_decay": 0.0, "hidden": 32, "heads": 2},
+    ]
 
     def __init__(
         self,

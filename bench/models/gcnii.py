@@ -22,6 +22,11 @@ class GCNII(nn.Module):
         "alpha": [0.1, 0.2, 0.5],
         "dropout": [0.0, 0.2, 0.5, 0.7],
     }
+    # chennnM/GCNII on Cornell and on Chameleon.
+    search_starts = [
+        {"weight_decay": 0.001, "layers": 16, "alpha": 0.5, "theta": 1.0, "normalize": "l1"},
+        {"alpha": 0.2, "theta": 1.5, "normalize": "l1"},
+    ]
 
     def __init__(
         self,

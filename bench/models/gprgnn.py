@@ -22,6 +22,12 @@ class GPRGNN(nn.Module):
         "dropout": [0.0, 0.2, 0.5, 0.7],
         "logit_dropout": [0.0, 0.5],
     }
+    # jianhao2016/GPRGNN on Texas, Squirrel and Computers.
+    search_starts = [
+        {"lr": 0.05, "alpha": 1.0, "normalize": "l1"},
+        {"lr": 0.05, "weight_decay": 0.0, "alpha": 0.0, "logit_dropout": 0.7, "normalize": "l1"},
+        {"lr": 0.05, "weight_decay": 0.0, "alpha": 0.5, "normalize": "l1"},
+    ]
 
     def __init__(
         self,

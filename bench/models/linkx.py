@@ -19,6 +19,12 @@ class LINKX(nn.Module):
     full_batch = True  # it has a weight for every node
     training_defaults = {"normalize": "l2"}
     search_space = {"hidden": [16, 32, 64], "layers": [1, 2], "dropout": [0.0, 0.2, 0.5, 0.7]}
+    # CUAI/Non-Homophily-Large-Scale's defaults, and points of its two grids.
+    search_starts = [
+        {"weight_decay": 0.0, "layers": 2},
+        {"weight_decay": 0.0, "hidden": 128},
+        {"lr": 0.05, "weight_decay": 0.0, "hidden": 64, "dropout": 0.0},
+    ]
 
     def __init__(
         self,

@@ -17,6 +17,11 @@ class MixHop(nn.Module):
     int32_graph = True
     training_defaults = {"normalize": "l2"}
     search_space = {"hidden": [16, 32], "layers": [1, 2], "dropout": [0.0, 0.2, 0.5, 0.7]}
+    # The width of samihaija/mixhop, and a point of CUAI/Non-Homophily-Large-Scale's grid.
+    search_starts = [
+        {"hidden": 20},
+        {"weight_decay": 0.0, "hidden": 32},
+    ]
 
     def __init__(
         self,

@@ -9,7 +9,14 @@ from bench.nn.stack import perceptron
 class MLP(nn.Module):
     sparse_features = True
     int32_graph = True
+    node_wise = True
+    training_defaults = {"normalize": "dense"}
     search_space = {"hidden": [32, 64], "dropout": [0.0, 0.2, 0.5, 0.7]}
+    # SitaoLuan/ACM-GNN's defaults, and OGB's example for ogbn-arxiv.
+    search_starts = [
+        {"lr": 0.05, "weight_decay": 0.001, "dropout": 0.0},
+        {"weight_decay": 0.0, "hidden": 256, "layers": 3, "dropout": 0.0, "normalize": "none"},
+    ]
 
     def __init__(
         self,

@@ -1,13 +1,16 @@
 """A linear layer that is fast on sparse features too."""
 
-from typing import Any, NamedTuple
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from bench.errors import InputError
 from bench.nn.dropout import Dropout
+from bench.nn.sparse_product import note_pattern, sparse_product
+
+# With fewer dense features, picking rows out costs about what it saves.
+WIDE = 256
+# The two products cost the same at about 30% density, at widths from 16 to 256.
+SPARSE_IS_FASTER = 0.25
 
 
 class Linear(nn.Module):
@@ -25,67 +28,43 @@ class Linear(nn.Module):
         self.bias = nn.Parameter(torch.zeros(out_features)) if bias else None
 
     def forward(self, x: Tensor) -> Tensor:
+        # Notes on a dense x no longer hold once it is changed in place.
+        notes = x.__dict__ if x.__dict__ and not (x._version or x.requires_grad) else {}
         if x.layout == torch.sparse_csr:
-            out = _sparse_product(x, self.dropout(x.values()), self.weight)
-        elif self.weight.shape[1] < self.weight.shape[0]:
-            # With few outputs, BLAS is several times faster on a weight stored the other way round.
-            out = F.linear(self.dropout(x), self.weight.T.contiguous())
+            out = sparse_product(x, self.dropout(x.values()), self.weight)
+        elif "_bench_pattern" in notes:
+            out = sparse_product(x, self.dropout(x).flatten(), self.weight)
+        elif "_bench_rows" in notes:
+            rows, picked = notes["_bench_rows"]
+            if (mask := self.dropout.mask_for(x)) is not None:
+                picked = mask.index_select(0, rows).mul_(picked)
+            out = x.new_zeros(len(x), self.weight.shape[1])
+            out.index_copy_(0, rows, self._dense_product(picked))
         else:
-            out = self.dropout(x) @ self.weight
+            out = self._dense_product(self.dropout(x))
         return out if self.bias is None else out.add_(self.bias)
+
+    def _dense_product(self, x: Tensor) -> Tensor:
+        if self.weight.shape[1] < self.weight.shape[0]:
+            # With few outputs, BLAS is several times faster on a weight stored the other way round.
+            return F.linear(x, self.weight.T.contiguous())
+        return x @ self.weight
 
     def extra_repr(self) -> str:
         return " → ".join(map(str, self.weight.shape))
 
 
-def _sparse_product(x: Tensor, values: Tensor, weight: Tensor) -> Tensor:
-    """x W, with these values in the place of x's own."""
-    pattern = _pattern(x)
-    if not torch.is_grad_enabled():
-        return _bags(pattern.row_starts, pattern.columns, values, weight.detach())
-    if x.requires_grad:
-        raise InputError(
-            "bench.nn.Linear gives no gradient to a sparse input, and this one needs it. "
-            "Pass x.to_dense(), or x.detach() if it is not to be learned."
-        )
-    return _SparseProduct.apply(pattern, values, weight)
+def for_many_products(x: Tensor, rows: Tensor | None) -> Tensor:
+    """x again, with notes that make `Linear` faster on it. Each value meets the same dropout.
 
-
-class _Pattern(NamedTuple):
-    """Where a sparse matrix has values, by row and by column."""
-
-    row_starts: Tensor
-    columns: Tensor
-    column_starts: Tensor
-    rows: Tensor
-    by_column: Tensor  # the order of the values in the transpose
-
-
-def _pattern(x: Tensor) -> _Pattern:
-    if "_bench_pattern" not in x.__dict__:
-        starts, columns = x.crow_indices().long(), x.col_indices().long()
-        order = columns.argsort(stable=True)
-        counts = columns.bincount(minlength=x.shape[1])
-        rows = torch.repeat_interleave(starts.diff())[order]
-        parts = starts[:-1], columns, counts.cumsum(0) - counts, rows, order
-        x.__dict__["_bench_pattern"] = _Pattern(*(part.int() for part in parts))
-    return x.__dict__["_bench_pattern"]
-
-
-class _SparseProduct(torch.autograd.Function):
-    """`embedding_bag` is torch's fastest sparse product, but its own gradient is slow."""
-
-    @staticmethod
-    def forward(ctx: Any, pattern: _Pattern, values: Tensor, weight: Tensor) -> Tensor:
-        ctx.matrix = pattern, values
-        return _bags(pattern.row_starts, pattern.columns, values, weight.detach())
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[None, None, Tensor]:
-        pattern, values = ctx.matrix
-        values = values.index_select(0, pattern.by_column)
-        return None, None, _bags(pattern.column_starts, pattern.rows, values, gradient.contiguous())
-
-
-def _bags(starts: Tensor, indices: Tensor, values: Tensor, dense: Tensor) -> Tensor:
-    return F.embedding_bag(indices, dense, starts, mode="sum", per_sample_weights=values)
+    With `rows`, the other rows of a product may be left at zero.
+    """
+    marked = x.detach()
+    if x.layout == torch.sparse_csr:
+        if rows is not None:
+            note_pattern(marked, rows)
+    elif x.shape[1] >= WIDE and x.count_nonzero() <= SPARSE_IS_FASTER * x.numel():
+        note_pattern(marked, rows)
+    elif x.shape[1] >= WIDE and rows is not None:
+        marked.__dict__["_bench_rows"] = rows, x.index_select(0, rows)
+    return marked

@@ -10,7 +10,7 @@ import torch
 from bench.data.build import build_dataset
 from bench.data.dataset import Dataset
 from bench.errors import InputError
-from bench.models.description import Description, describe
+from bench.models.description import TRAINING_DEFAULTS, Description, describe
 from bench.plugins.explaining import explain
 from bench.training.calling import FEATURE_NAMES, FORMS, class_form, line_of
 from bench.training.construction import REQUIRED, constructor_of, is_module
@@ -35,7 +35,18 @@ def describe_class(model_class: Any) -> Description:
     constructor = constructor_of(model_class)
     required = [name for name, default in constructor.settings.items() if default is REQUIRED]
     # A subgraph's nodes are renumbered, which would scramble any weights kept for each node.
-    attributes = {"full_batch": constructor.takes_num_nodes} | dict(inspect.getmembers(model_class))
+    attributes: dict[str, Any] = {"full_batch": constructor.takes_num_nodes}
+    attributes |= dict(inspect.getmembers(model_class))
+    if _is_built_in(model_class, "search_starts"):
+        # A subclass may lack its parent's settings, or have chosen which of them are searched.
+        known = constructor.settings.keys() - {*required, "normalize"}
+        if not _is_built_in(model_class, "search_space"):
+            known &= attributes["search_space"].keys()
+        known |= set() if plain else TRAINING_DEFAULTS.keys() - constructor.settings.keys()
+        attributes["search_starts"] = [
+            {name: value for name, value in start.items() if name in known}
+            for start in attributes["search_starts"]
+        ]
     return describe(
         {name: value for name, value in constructor.settings.items() if name not in required},
         attributes,
@@ -45,6 +56,11 @@ def describe_class(model_class: Any) -> Description:
         edge_messages=bool(inputs & {"edge_index", "data"}),
         open_settings=constructor.is_open,
     )
+
+
+def _is_built_in(model_class: type, attribute: str) -> bool:
+    owner = next((base for base in model_class.__mro__ if attribute in vars(base)), object)
+    return owner.__module__.startswith("bench.models.")
 
 
 def try_out(model_class: type, settings: Mapping[str, Any], device: str) -> None:

@@ -97,6 +97,9 @@ def search(results: Results, board: pd.DataFrame) -> str:
     for kind, rows in searched.groupby("select"):
         who = f" of {_which(runs, rows)}" * (len(rows) < len(searched))
         notes.append(f"Settings{who} were chosen {kinds[kind]}.")
+    if not (staged := searched[searched["design"] == 2]).empty:
+        who = f" for {_which(runs, staged)}, but not for the rest" * (len(staged) < len(searched))
+        notes.append(f"Poor trials were dropped in stages{who}.")
     if which := _which(runs, searched[searched["searched_on"] == "other"]):
         notes.append(f"Searched on other data or with other training values than here: {which}.")
     return sentences(*notes)
@@ -106,7 +109,15 @@ def stopping(results: Results) -> str:
     if results.stopping is None:
         return ""
     epochs, patience = results.stopping
-    return f"Training stops after {count(epochs, 'epoch')}, or after {patience} with no better one."
+    rule = f"Training stops after {count(epochs, 'epoch')}, or after {patience} with no better one."
+    runs = finished(results)
+    trained = runs[runs["epochs"] > 0]
+    if patience >= epochs or trained.empty:
+        return rule
+    stopped = trained["model"][trained["epochs"] >= epochs].value_counts()
+    who = ", ".join(f"{model} {number}" for model, number in stopped.items())
+    limit = f"{stopped.sum():,} of {count(len(trained), 'run')} reached the limit"
+    return f"{rule} {limit}{f' ({who})' * bool(who)}."
 
 
 def _which(runs: pd.DataFrame, flagged: pd.DataFrame) -> str:

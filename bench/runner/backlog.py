@@ -149,13 +149,17 @@ class Backlog:
         if job.identity not in self.known and job.identity not in self._waiting:
             if known := self._stored(cell, job, reported):
                 self.known[job.identity] = known
-            elif job.key in self.published and not (self.reuse.rerun and self.is_shadowed(job)):
-                self.known[job.identity] = Known(self.published[job.key], borrowed=True)
+            elif (run := self.published.get(job.key)) and not (
+                cell.may_be_cut_short(job, run) or (self.reuse.rerun and self.is_shadowed(job))
+            ):
+                self.known[job.identity] = Known(run, borrowed=True)
         return job.identity in self.known
 
     def _stored(self, cell: Cell, job: Job, reported: bool) -> Known | None:
         """A run with no score is tried again, except a trial that diverged: that is its result."""
         for key, run in self.reuse.current("runs", Run, job.key, cell.scope, cell.code):
+            if cell.may_be_cut_short(job, run):
+                continue
             if run.status == "diverged" and not reported:
                 return Known(run, key)
             if run.status == "ok" and (not job.all_nodes or self._predicts_all(key)):

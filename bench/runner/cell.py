@@ -1,19 +1,20 @@
 """One model on one dataset: the runs that it needs, and the search that picks their settings."""
 
-import itertools
-import statistics
 from collections.abc import Generator
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from typing import Any, Literal
 
-from bench.data.dataset import Dataset, is_bag_of_words
+from bench.data.dataset import Dataset, row_scaling
 from bench.errors import InputError
 from bench.models.builtin import Builtin
-from bench.models.description import Description
+from bench.models.description import Description, like_default
 from bench.plugins.prediction_folder import PredictionFolder
 from bench.plugins.user_code import UserCode
 from bench.runner.keys import regime_of, run_key
-from bench.store.manifest import Search, TrialEntry
+from bench.search.proposals import Settings
+from bench.search.stages import DESIGN, Answer, Stage, Trial, search, splits_used, stages
+from bench.store.manifest import Search
 from bench.store.records import Run, key_of
 from bench.suite.entries import ListedDataset, ListedModel
 from bench.suite.loading import Suite
@@ -21,12 +22,11 @@ from bench.suite.settings import (
     Choice,
     check_required,
     combined,
-    like_default,
     own_settings,
     tuned_settings,
 )
 from bench.training.regime import Sampling
-from bench.training.search import POOLED_SPLITS, Settings, search
+from bench.training.scoring import guess_score
 from bench.workers import memory
 from bench.workers.executors import shared_name
 from bench.workers.jobs import Job
@@ -56,8 +56,8 @@ class Cell:
     inherits: "Cell | None" = None
     # The runs to report, by index, once their settings are known.
     reported: dict[int, tuple[Job, Choice]] = field(default_factory=dict)
-    # The trials so far, by the first run that they are for and their number.
-    tried: dict[tuple[int, int], TrialEntry] = field(default_factory=dict)
+    # The trials so far, by the first run that they are for.
+    tried: dict[int, list[Trial]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.count = run_count(self.suite, self.dataset)
@@ -68,12 +68,7 @@ class Cell:
         self.links = links.fingerprint if links else ""
         self._split_keys = [split.fingerprint for split in self.dataset.splits]
         self._shared_name = shared_name(self.dataset)
-        # Then `normalize` changes nothing: it is not searched, and makes no new key.
-        self._unscaled = (
-            self.description.normalizes
-            and "normalize" in self.description.defaults
-            and not is_bag_of_words(self.dataset.features)
-        )
+        self._scaling = cache(partial(row_scaling, self.dataset.features))
         place = self.suite, self.model, self.listed, self.description
         self.own = self._for_each_run(own_settings(*place))
         self.trials = 0 if self.outside else self.suite.file.trials
@@ -85,9 +80,9 @@ class Cell:
             tuned = self._for_each_run(tuned_settings(*place))
             defaults = self.description.defaults
             self.choices = [combined(defaults, *pair) for pair in zip(tuned, self.own, strict=True)]
-            done = (choice.search == self._search_for(i) for i, choice in enumerate(self.choices))
+            done = (self._has_equal_search(*pair) for pair in enumerate(self.choices))
             if self.suite.candidate and all(done):
-                self.trials = 0  # a baseline that has had this very search already
+                self.trials = 0
         for choice in self.own if self.trials and not self.inherits else self.choices:
             check_required(choice.settings, self.model, self.description)
 
@@ -104,11 +99,11 @@ class Cell:
         return self.inherits.of(job) if self.inherits and job.name != self.model.name else self
 
     def most_runs(self) -> int:
-        if self.inherits:
+        if self.inherits or not self.trials:
             return self.count
-        tried_on = self.count if self.suite.file.select == "per-split" else POOLED_SPLITS
-        more = max(self.trials - 1, 0) if self.description.space else 0
-        return self.count + more * min(tried_on, self.count)
+        # The winner's full runs are among those reported.
+        plans = [stage for runs in self._searched_together() for stage in self._stages(runs)]
+        return self.count + sum((s.trials - (not s.screening)) * len(s.runs) for s in plans)
 
     def searched_on(self, index: int, choice: Choice) -> Literal["same", "other", "unknown"]:
         """Whether the search behind a run's settings had this data and these [training] values."""
@@ -119,14 +114,15 @@ class Cell:
         return "same" if here == (choice.search.data, choice.search.training) else "other"
 
     def _choosings(self) -> list[Choosing]:
-        runs = list(range(self.count))
         if self.inherits:
             return [self._inherit(choosing) for choosing in self.inherits._choosings()]
         if not self.trials:
             return [self._given()]
-        if self.suite.file.select == "per-split":
-            return [self._search([index]) for index in runs]
-        return [self._search(runs)]
+        return [self._search(runs) for runs in self._searched_together()]
+
+    def _searched_together(self) -> list[list[int]]:
+        runs = list(range(self.count))
+        return [runs] if self.suite.file.select == "pooled" else [[index] for index in runs]
 
     def _train(self, choosing: Choosing) -> Steps:
         choices = yield from choosing
@@ -149,19 +145,14 @@ class Cell:
         taken = {key: value for key, value in theirs.settings.items() if alike or key in known}
         return theirs._replace(settings=defaults | taken | self.own[index].settings)
 
-    def _search_for(self, index: int) -> Search:
-        """The search that this suite asks for behind a run."""
-        file = self.suite.file
-        first, splits = (
-            (0, min(POOLED_SPLITS, self.count)) if file.select == "pooled" else (index, 1)
-        )
-        return Search(
-            select=file.select,
-            budget=file.trials,
-            splits=splits,
-            data=self._data_key(first, splits),
-            training=self._training_key(),
-        )
+    def _has_equal_search(self, index: int, choice: Choice) -> bool:
+        """Whether a baseline's settings come from the search that this suite asks for."""
+        file, had = self.suite.file, choice.search
+        if had is None or (had.select, had.budget) != (file.select, file.trials):
+            return False
+        runs = next(runs for runs in self._searched_together() if index in runs)
+        splits = splits_used(self._stages(runs), had.design)
+        return had.splits == splits and self.searched_on(index, choice) == "same"
 
     def _data_key(self, first: int, count: int) -> str:
         keys = [self._split_keys[i % len(self._split_keys)] for i in range(first, first + count)]
@@ -172,50 +163,63 @@ class Cell:
         drawn = sampling and [sampling.fanouts, sampling.batch_size, sampling.batches]
         return key_of(epochs=training.epochs, patience=training.patience, sampling=drawn)[:8]
 
+    def _stages(self, runs: list[int]) -> list[Stage]:
+        starts, space = self._search_space(runs[0])
+        val_nodes = len(self.dataset.splits[0].val)
+        trials = self.trials if space else min(self.trials, len(starts))
+        return stages(trials, runs, val_nodes, not self.description.plain)
+
+    def _search_space(self, index: int) -> tuple[list[Settings], dict[str, Any]]:
+        """The starting points, of which the first is the defaults, and what else may be tried."""
+        defaults, fixed = self.description.defaults, self.own[index].settings
+        starts = [self._as_run(defaults | one | fixed) for one in ({}, *self.description.starts)]
+        space = {k: values for k, values in self.description.space.items() if k not in fixed}
+        if self.description.normalizes and self._scaling("l2") == "none":
+            space.pop("normalize", None)
+        return [one for at, one in enumerate(starts) if one not in starts[:at]], space
+
     def _search(self, runs: list[int]) -> Choosing:
-        first, asked = runs[0], self._search_for(runs[0])
-        fixed = self.own[first].settings
-        left_out = {*fixed, "normalize"} if self._unscaled else {*fixed}
-        space = {k: values for k, values in self.description.space.items() if k not in left_out}
-        seed = self.suite.file.seed + first
-        trials = search(self.description.defaults | fixed, space, self.trials, seed)
-        settings = next(trials)
-        for number in itertools.count(1):
-            jobs = [self.job(index, settings) for index in runs[: asked.splits]]
-            done = yield jobs
-            known = [run.val for run in done if run.val is not None]
-            val = statistics.fmean(known) if len(known) == len(done) else None
-            self.tried[first, number] = TrialEntry(
-                dataset=self.listed.name,
-                model=self.model.name,
-                split=first if asked.select == "per-split" else None,
-                trial=number,
-                settings=jobs[0].settings,
-                val=val,
-                seconds=round(sum(run.seconds for run in done), 4),
-            )
+        first, file, plan = runs[0], self.suite.file, self._stages(runs)
+        starts, space = self._search_space(first)
+        splits = splits_used(plan)
+        asked = Search(
+            select=file.select,
+            budget=file.trials,
+            splits=splits,
+            data=self._data_key(first, splits),
+            training=self._training_key(),
+            design=DESIGN,
+        )
+        tried = self.tried[first] = []
+        steps = search(starts, space, plan, file.seed + first, tried)
+        asks = next(steps)
+        while True:
+            done = yield [self.job(ask.run, ask.settings, ask.screening) for ask in asks]
             try:
-                settings = trials.send(val)
+                asks = steps.send([Answer(run.val, run.seconds) for run in done])
             except StopIteration as finished:
-                settings = finished.value
+                settings = finished.value.settings
                 break
-        best = self.job(first, settings).settings
-        for (start, _), trial in self.tried.items():
-            trial.chosen |= start == first and trial.settings == best
         # A small space gives fewer trials than asked for, and the report must say so.
-        if space:
-            return dict.fromkeys(runs, Choice(settings, number, asked))
+        if space or len(starts) > 1:
+            return dict.fromkeys(runs, Choice(settings, len(tried), asked))
         own = self.own[first]
         return dict.fromkeys(
             runs, Choice(settings, own.trials, own.search if own.trials else asked)
         )
 
-    def job(self, index: int, settings: Settings) -> Job:
+    def _as_run(self, settings: Settings) -> Settings:
+        """Settings that train alike are written alike, and so make one key."""
         defaults = self.description.defaults
         settings = {key: like_default(value, defaults.get(key)) for key, value in settings.items()}
-        if self._unscaled:
-            settings["normalize"] = "none"
+        if self.description.normalizes and "normalize" in defaults:
+            settings["normalize"] = self._scaling(settings.get("normalize", "none"))
+        return settings
+
+    def job(self, index: int, settings: Settings, screening: bool = False) -> Job:
+        settings = self._as_run(settings)
         regime = regime_of(self.suite.file.training, self._sampling(settings) is not None)
+        regime = replace(regime, screening=screening)
         split, seed = index % len(self._split_keys), self.suite.file.seed + index
         graph, model = self.dataset.fingerprint, self.model.model
         return Job(
@@ -230,8 +234,15 @@ class Cell:
             split,
             seed,
             regime,
-            all_nodes=self.suite.predicts and index == 0,
+            all_nodes=self.suite.predicts and index == 0 and not screening,
         )
+
+    def may_be_cut_short(self, job: Job, run: Run) -> bool:
+        """Whether an earlier release stopped this run where we would wait for it to start."""
+        if run.waited or run.val is None or not 0 < run.epochs < job.regime.epochs:
+            return False
+        split = self.dataset.splits[job.split]
+        return run.val <= guess_score(self.dataset, *split[:2])
 
     def bytes_needed(self, settings: Settings, sampling: Sampling | None) -> int:
         return memory.training_bytes(self.dataset, settings, self.description, sampling)

@@ -17,13 +17,16 @@ def run_key(
     graph: str, split: str, model: str, settings: Json, seed: int, regime: Regime, links: str
 ) -> str:
     """From fingerprints. `links` is empty unless the model takes direction or weights."""
+    protocol = asdict(regime)
+    if not regime.screening:
+        del protocol["screening"]
     return key_of(
         dataset=graph,
         split=split,
         model=model,
         settings=settings,
         seed=seed,
-        protocol=asdict(regime),
+        protocol=protocol,
         revision=TRAINING_REVISION,
         **({"links": links} if links else {}),
     )

@@ -17,6 +17,7 @@ from bench.store.manifest import (
     ModelEntry,
     RunEntry,
     TrainingEntry,
+    TrialEntry,
 )
 from bench.suite.entries import ListedDataset
 from bench.suite.loading import Suite
@@ -67,7 +68,7 @@ def build_manifest(
         datasets=datasets,
         models=[_model(cell) for cell in models.values()],
         cells=[entry for cell in cells for entry in _cell(cell, backlog)],
-        trials=[trial for cell in cells for _, trial in sorted(cell.tried.items())],
+        trials=[trial for cell in cells for trial in _trials(cell)],
         metrics=measuring.entries,
     )
 
@@ -132,3 +133,21 @@ def _cell(cell: Cell, backlog: Backlog) -> list[CellEntry]:
             )
         entries[setting].runs.append(run)
     return list(entries.values())
+
+
+def _trials(cell: Cell) -> list[TrialEntry]:
+    return [
+        TrialEntry(
+            dataset=cell.listed.name,
+            model=cell.model.name,
+            split=first if cell.suite.file.select == "per-split" else None,
+            trial=number,
+            settings=cell.job(first, trial.settings).settings,
+            val=trial.val,
+            splits=len(trial.scores),
+            seconds=round(trial.seconds, 4),
+            chosen=trial.chosen,
+        )
+        for first, trials in sorted(cell.tried.items())
+        for number, trial in enumerate(trials, start=1)
+    ]

@@ -82,11 +82,13 @@ class Search(Record):
     select: Select
     # The trials asked for. A small space gives fewer.
     budget: int
-    # How many splits scored each trial.
+    # How many splits scored its best trials.
     splits: int = Field(ge=1, le=1000)
     # Hashes of the graph with the splits searched on, and of the [training] values.
     data: str
     training: str
+    # 1 ran every trial in full on all those splits, and 2 drops the poor ones in stages.
+    design: int = 1
 
 
 class CellEntry(Record):
@@ -112,7 +114,9 @@ class TrialEntry(Record):
     split: int | None = None
     trial: int
     settings: Json
+    # The mean over the splits that it reached.
     val: Fraction | None
+    splits: int
     seconds: float
     chosen: bool = False
 

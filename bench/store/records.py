@@ -48,6 +48,8 @@ class Run(Result):
     test: Fraction | None = None
     epochs: int = 0
     best_epoch: int = 0
+    # It was made by a bench that waits for slow starters: see `Cell.may_be_cut_short`.
+    waited: bool = False
     seconds: float = 0.0
     parameters: int = 0
     error: str = ""

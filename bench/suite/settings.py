@@ -2,11 +2,16 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from bench.errors import InputError, unknown
 from bench.models.builtin import Builtin
-from bench.models.description import NORMALIZATIONS, TRAINING_DEFAULTS, Description, is_plain
+from bench.models.description import (
+    MAX_NUMBER,
+    NORMALIZATIONS,
+    TRAINING_DEFAULTS,
+    Description,
+    is_plain,
+    like_default,
+)
 from bench.plugins.prediction_folder import PredictionFolder
 from bench.store.manifest import Search
 from bench.suite.entries import ListedDataset, ListedModel
@@ -19,7 +24,6 @@ SEARCHED = "searched"
 SEARCHED_WITH = "searched_with"
 # The settings whose value is None, which TOML lacks.
 UNSET = "unset"
-MAX_NUMBER = 1e300
 
 
 class Choice(NamedTuple):
@@ -75,21 +79,13 @@ def search_text(search: Search) -> str:
 
 def _read_search(text: Any, model: ListedModel) -> Search | None:
     try:
-        fields = zip(Search.model_fields, str(text).split(), strict=True)
+        fields = zip(Search.model_fields, str(text).split(), strict=False)
         return None if text is None else Search.model_validate(dict(fields))
     except ValueError:
         raise InputError(
             f"`{SEARCHED_WITH}` of {model.name} is {text!r}. Leave it as the search wrote it, or "
             "delete the line."
         ) from None
-
-
-def like_default(value: Any, default: Any) -> Any:
-    """0 and 0.0 are one setting, and must give one key."""
-    value = value.item() if isinstance(value, np.generic) else value
-    if type(default) is float and type(value) is int and abs(value) < MAX_NUMBER:
-        return float(value)
-    return value
 
 
 def _as_list(tables: Settings | list[Settings]) -> list[Settings]:

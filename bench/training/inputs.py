@@ -1,5 +1,6 @@
 """A graph as a module receives it. Every run gets its own copy, with training labels at most."""
 
+import copy
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -10,9 +11,10 @@ import scipy.sparse.linalg
 import torch
 from torch import Tensor, nn
 
-from bench.data.dataset import Features, Links, is_bag_of_words
+from bench.data.dataset import Features, Links, row_scaling
 from bench.errors import InputError
 from bench.nn.graph import Graph, directed_graph, undirected_graph
+from bench.nn.linear import for_many_products
 from bench.training.calling import Form
 from bench.training.graph_view import View
 
@@ -38,6 +40,12 @@ class Inputs:
         if "train_labels" in self.wanted:
             self.values["train_labels"] = torch.tensor(train_labels, device=device)
 
+    def for_many_calls(self, rows: Tensor | None) -> "Inputs":
+        """`rows`: the only ones that those calls need, if not all."""
+        marked = copy.copy(self)
+        marked.values = self.values | {"x": for_many_products(self.values["x"], rows)}
+        return marked
+
     def given_to(self, method: Callable[..., Any]) -> Any:
         values = dict(self.values)
         # Each call gets its own, since models assign to `data.x` and mask labels in place.
@@ -62,22 +70,33 @@ class WholeGraph:
         self, view: View, train_labels: np.ndarray, model: nn.Module, form: Form, device: str
     ) -> None:
         self.inputs, self.device = Inputs(view, train_labels, model, form, device), device
+        # Not inherited: a subclass may pass its parent's output along edges.
+        self._node_wise = vars(type(model)).get("node_wise") is True
+        if getattr(model, "sparse_features", False) and not self._node_wise:
+            self.inputs = self.inputs.for_many_calls(None)
+        self._batches: dict[Tensor, Batch] = {}
 
     def training_batches(self, nodes: Tensor) -> Iterator[Batch]:
         return self.batches(nodes)
 
     def batches(self, nodes: Tensor) -> Iterator[Batch]:
-        yield Batch(self.inputs, nodes.to(self.device), nodes)
+        if nodes not in self._batches:
+            rows = nodes.to(self.device)
+            inputs = self.inputs.for_many_calls(rows) if self._node_wise else self.inputs
+            self._batches[nodes] = Batch(inputs, rows, nodes)
+        yield self._batches[nodes]
 
     def validation_nodes(self, nodes: Tensor) -> Tensor:
         return nodes
 
 
 def normalized(features: Features, how: str) -> Features:
-    """Bags of words (sparse, never negative) with rows scaled to length 1; others as they are."""
-    if how == "none" or not is_bag_of_words(features):
+    """Bags of words with rows scaled to length 1; others as they are."""
+    if (how := row_scaling(features, how)) == "none":
         return features
-    assert not isinstance(features, np.ndarray)
+    if isinstance(features, np.ndarray):
+        words = np.maximum(features.sum(axis=1, keepdims=True), 1)
+        return features / (words if how == "l1" else np.sqrt(words))
     lengths = scipy.sparse.linalg.norm(features, ord=int(how[1]), axis=1).astype(np.float32)
     values = features.data / np.repeat(lengths, np.diff(features.indptr))
     return sp.csr_array((values, features.indices, features.indptr), shape=features.shape)

@@ -21,7 +21,8 @@ from bench.training.inputs import Batch, WholeGraph, normalized
 from bench.training.optimizer import Updates
 from bench.training.regime import Regime
 from bench.training.sampling import Subgraphs
-from bench.training.scoring import SCORES
+from bench.training.scoring import SCORES, guess_score
+from bench.training.stopping import Stopping
 
 
 class Diverged(ArithmeticError):
@@ -102,13 +103,14 @@ class Trainer:
         self.train_nodes = torch.tensor(split.train)
         self.val_nodes = self.inputs.validation_nodes(torch.tensor(split.val))
         self.val_labels = torch.tensor(dataset.labels[self.val_nodes.numpy()], device=device)
+        self._guess = guess_score(dataset, split.train, split.val)
         self.updates = Updates(self.model, settings["lr"], settings["weight_decay"])
         self.loss = math.nan  # the last epoch's mean over batches
 
     def fit(self) -> Fit:
         """Train, and leave the model at its best validation score; ties go to the lower loss."""
         state = [*self.model.parameters(), *self.model.buffers()]
-        best, best_epoch, best_state = (-math.inf, -math.inf), 0, state
+        stopping, best_state = Stopping(self.regime, self._guess), state
         curve, start = [], time.perf_counter()
         for epoch in range(1, self.regime.epochs + 1):
             logits = self.epoch()
@@ -116,10 +118,10 @@ class Trainer:
                 raise Diverged(epoch)
             score, loss = self.score(logits, self.val_labels), partial(self._val_loss, logits)
             curve.append((self.loss, score))
-            if score >= best[0] and (merit := (score, -loss())) > best:
+            if stopping.is_best(epoch, score, loss):
                 state = [*self.model.parameters(), *self.model.buffers()]
-                best, best_epoch, best_state = merit, epoch, [t.detach().clone() for t in state]
-            if epoch - best_epoch >= self.regime.patience:
+                best_state = [tensor.detach().clone() for tensor in state]
+            if stopping.is_over(epoch):
                 break
             self.updates.end_epoch(score, loss)
         seconds = time.perf_counter() - start
@@ -127,7 +129,7 @@ class Trainer:
             for tensor, value in zip(state, best_state, strict=True):
                 tensor.copy_(value)
         self.model.zero_grad()
-        return Fit(best[0], best_epoch, epoch, seconds, curve)
+        return Fit(stopping.best_score, stopping.best_epoch, epoch, seconds, curve)
 
     def epoch(self) -> Tensor:
         """One pass of training, then the logits of the validation nodes."""

@@ -25,6 +25,8 @@ class Regime:
     patience: int = 100
     # None trains on the whole graph at once.
     sampling: Sampling | None = None
+    # A search's first look at a trial, which ends as soon as it stalls.
+    screening: bool = False
 
 
 class GpuMemory(NamedTuple):

@@ -5,6 +5,8 @@ Each takes [n, C] scores, where higher is likelier, and the n true classes.
 
 import numpy as np
 
+from bench.data.dataset import Dataset
+
 
 def hits(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return scores.argmax(axis=1) == labels
@@ -49,3 +51,10 @@ SCORES = {
     "macro_f1": macro_f1,
     "balanced_accuracy": balanced_accuracy,
 }
+
+
+def guess_score(dataset: Dataset, train: np.ndarray, nodes: np.ndarray) -> float:
+    """The score on these nodes of always answering the commonest training class."""
+    answer = np.arange(dataset.num_classes) == np.bincount(dataset.labels[train]).argmax()
+    scores = np.broadcast_to(answer.astype(np.int8), (len(nodes), len(answer)))
+    return SCORES[dataset.score](scores, dataset.labels[nodes])

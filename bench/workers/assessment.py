@@ -8,7 +8,7 @@ from bench.data.dataset import Dataset
 from bench.metrics import local_homophily
 from bench.store.predictions import Outputs, pack
 from bench.store.records import Run
-from bench.training.scoring import SCORES
+from bench.training.scoring import SCORES, guess_score
 
 # Each bin's name and lower end.
 HOMOPHILY_BINS = {"0–0.2": 0.0, "0.2–0.4": 0.2, "0.4–0.6": 0.4, "0.6–0.8": 0.6, "0.8–1": 0.8}
@@ -72,11 +72,4 @@ class Assessor:
 
 def majority_score(dataset: Dataset, runs: int) -> float:
     """The mean test score of always answering the commonest training class."""
-    found = []
-    for train, _, test in dataset.splits[:runs]:
-        answer = np.eye(dataset.num_classes, dtype=np.int8)[
-            np.bincount(dataset.labels[train]).argmax()
-        ]
-        scores = np.broadcast_to(answer, (len(test), len(answer)))
-        found.append(SCORES[dataset.score](scores, dataset.labels[test]))
-    return float(np.mean(found))
+    return float(np.mean([guess_score(dataset, s.train, s.test) for s in dataset.splits[:runs]]))

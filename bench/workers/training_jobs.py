@@ -65,6 +65,7 @@ def _train(model_class: type, assessor: Assessor, job: Job, device: str) -> Fini
         val=model.fit.val,
         epochs=model.fit.epochs,
         best_epoch=model.fit.best_epoch,
+        waited=True,
         seconds=round(model.fit.seconds, 4),
         parameters=model.parameters,
         diagnostics=_diagnostics(model, assessor, split.val) if job.index == 0 else None,

@@ -204,6 +204,16 @@ def test_only_bags_of_words_are_normalised():
         assert normalized(other, "l2") is other
 
 
+def test_wide_zeros_and_ones_are_a_bag_of_words_at_any_density():
+    words = np.zeros((3, 100), dtype=np.float32)
+    words[0, :25] = words[1] = 1
+    assert normalized(words, "l1").max(axis=1) == pytest.approx([1 / 25, 1 / 100, 0])
+    for how in "l2", "dense":
+        assert normalized(words, how).max(axis=1) == pytest.approx([1 / 5, 1 / 10, 0])
+    for other, how in (sp.csr_array(words), "dense"), (2 * words, "l2"), (words[:, :8], "l2"):
+        assert normalized(other, how) is other
+
+
 @pytest.mark.parametrize(("name", "layers", "heads"), [("alagcn", 4, 1), ("alagat", 2, 2)])
 def test_a_trained_gated_model_gives_its_gates(name, layers, heads):
     trained = bench.train(name, GRAPH, epochs=5)
