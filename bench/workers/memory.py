@@ -82,7 +82,7 @@ def training_bytes(
     width = hidden * size("heads", 1)
     floats_a_node = 4 * inputs + 6 * layers * width + 6 * dataset.num_classes
     floats_an_edge = 4 + 24 * layers * size("heads", 0)
-    if model.edge_messages:  # a layer may keep its messages, and the one at work copies them twice
-        floats_an_edge += (layers + 2) * width
+    if model.edge_messages:  # a layer may keep two copies of its messages, and the one at work more
+        floats_an_edge += 2 * (layers + 1) * width
     parameters = dataset.num_features * width + (layers - 2) * width**2
     return WORKER_BYTES + int(4 * (nodes * floats_a_node + edges * floats_an_edge + 6 * parameters))

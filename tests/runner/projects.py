@@ -1,6 +1,7 @@
 """A user's folder, with a suite and models in it, and the `bench` command run there."""
 
 import sqlite3
+import signal
 import subprocess
 import sys
 import textwrap
@@ -61,6 +62,8 @@ class Project:
         )
 
     def start(self, *arguments, **options):
+        # A shell's background jobs ignore Ctrl-C, and would hand that down.
+        options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         return subprocess.Popen(
             [*COMMAND, *map(str, arguments)],
             cwd=self.folder,

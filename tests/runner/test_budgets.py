@@ -38,18 +38,19 @@ def tuned(project, searched):
 
 def test_trials_are_listed_without_test_scores(searched):
     trials = pd.read_csv(searched.out / "mine" / "trials.csv")
-    assert ",".join(trials) == "dataset,model,split,trial,val,seconds,chosen,settings"
+    assert ",".join(trials) == "dataset,model,split,trial,val,splits,seconds,chosen,settings"
     assert list(trials["trial"]) == [1, 2, 3, 4] and set(trials["model"]) == {"gcn"}
     (chosen,) = trials[trials["chosen"]].itertuples()
     runs = searched.scores().query("model == 'gcn'")
-    assert chosen.val == trials["val"].max() == pytest.approx(runs["val"].mean())
+    assert sorted(trials["splits"]) == [1, 1, 3, 3]
+    assert chosen.val == trials["val"][trials["splits"] == 3].max()
     assert set(runs["settings"]) == {chosen.settings}
 
 
 def test_a_variant_takes_its_parents_search_and_is_paired_with_it(searched):
     runs = searched.scores().set_index("model")
     parent, variant = (json.loads(runs.loc[name, "settings"].iloc[0]) for name in ("gcn", "thin"))
-    assert variant == parent | {"hidden": 3} and searched.stored() == 4 * 3 + 3
+    assert variant == parent | {"hidden": 3} and searched.stored() == 4 + 2 + 2 + 1 + 3
     (row,) = pd.read_csv(searched.out / "mine" / "variants.csv").itertuples()
     gain = runs.loc["thin", "test"].mean() - runs.loc["gcn", "test"].mean()
     assert (row.model, row.against, row.gain) == ("thin", "gcn", pytest.approx(gain))
@@ -80,9 +81,9 @@ def test_a_bad_parent_is_refused(project, entry, message):
     ("change", "runs"),
     [
         (lambda text: text, 3),
-        (lambda text: text.replace("splits = 3", 'splits = 3\nselect = "per-split"'), 12),
-        (lambda text: text.replace("epochs = 8", "epochs = 9"), 12),
-        (lambda text: text.replace("splits = 3", "splits = 2"), 8),
+        (lambda text: text.replace("splits = 3", 'splits = 3\nselect = "per-split"'), 3 * (4 + 2)),
+        (lambda text: text.replace("epochs = 8", "epochs = 9"), 4 + 2 + 2 + 1),
+        (lambda text: text.replace("splits = 3", "splits = 2"), 4 + 2 + 2),
     ],
     ids=["the same", "another selection", "another protocol", "fewer splits"],
 )

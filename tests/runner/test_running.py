@@ -58,9 +58,12 @@ def test_a_missing_dataset_stops_no_other(project):
 
 def test_a_search_grows_and_its_choice_can_be_run_again(project, capfd):
     suite = project.suite(["mlp"], rest="[settings.mlp]\nhidden = 8", splits=4)
-    bench.run(suite, trials=2, jobs=1)
+    bench.run(suite, trials=3, jobs=1)
+    before = project.stored()
     board = bench.run(suite, trials=4, jobs=1)
-    assert re.search(r"6 runs stored, at most 7 remaining", capfd.readouterr().err)
+    assert re.search(r"mine: 6 runs stored, at most", capfd.readouterr().err)
+    # One more screening on two splits, and its four full runs if it leads.
+    assert before == 3 * 2 + 2 * 4 and project.stored() - before in (2, 2 + 4)
     searched = project.scores()
     assert board["trials"].tolist() == [4] and len(searched) == 4
     assert json.loads(searched["settings"][0])["hidden"] == 8

@@ -144,5 +144,5 @@ def test_a_large_graph_is_sampled_or_refused_with_the_reason(project):
 
 def test_a_dry_run_counts_and_writes_nothing(project):
     suite = load_suite(str(project.suite(splits=5)), trials=4)
-    assert run_suite(suite, Options(dry_run=True)).tally == (0, 0, 2 * (4 * 3 + 2))
+    assert run_suite(suite, Options(dry_run=True)).tally == (0, 0, 2 * (4 * 2 + 2 + 2 + 5))
     assert not Path("runs").exists()
