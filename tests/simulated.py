@@ -29,7 +29,7 @@ def build(scores, metrics=None, datasets=None, runs=None, bases=None, **fields):
     """
     dataset_rows, run_rows = [], []
     for name, cells in scores.items():
-        row = {"dataset": name, "error": "", **(datasets or {}).get(name, {})}
+        row = {"dataset": name, "error": "", "family": "", **(datasets or {}).get(name, {})}
         if not row["error"]:
             row = {
                 **{"nodes": 183, "edges": 279, "features": 1703, "classes": 5, "score": "accuracy"},
@@ -142,3 +142,19 @@ def synthetic():
     generators = ("csbm", "regular", "attachment")
     names = [f"{name}:homophily={h / 10},nodes=1000" for name in generators for h in range(11)]
     return suite(names, MODELS[:5], suite="synthetic")
+
+
+def broad(**fields):
+    """25 models on 30 graphs of 13 families."""
+    random, names = np.random.default_rng(0), [f"graph-{at}" for at in range(30)]
+    models = [*MODELS, *(f"model-{letter}" for letter in "abcdefghi")]
+    skill = np.linspace(0.75, 0.6, len(models))[:, None]
+    noise = (random.normal(0, 0.03, (25, 1)) + random.normal(0, 0.01, (25, 5)) for _ in names)
+    return build(
+        {name: dict(zip(models, skill + next(noise), strict=True)) for name in names},
+        {"h_adj": random.uniform(-0.2, 0.8, len(names))},
+        {name: {"family": f"family-{at % 13}"} for at, name in enumerate(names)},
+        lambda _, model, split: {"seconds": 0.1 * 1.2 ** (7 * models.index(model) % 25)},
+        suite="broad",
+        **fields,
+    )

@@ -1,15 +1,31 @@
 """Does one model beat the baselines, by how much, and on which nodes?"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
 from bench.analysis.breakdown import breakdown
+from bench.analysis.families import by_family, families
 from bench.analysis.ranks import Standings, standings
 from bench.analysis.results import Results
 from bench.analysis.scores import finished, leaderboard, verdicts
+from bench.analysis.significance import detectable_gain, paired_test, verdict
 
 _SEARCH = ["trials", "budget", "select", "searched_on"]
+
+
+class Overall(NamedTuple):
+    """The mean gain over the opponents, with each family of graphs as one observation."""
+
+    families: int
+    gain: float
+    low: float
+    high: float
+    p: float
+    verdict: str
+    # The least true gain that the suite would find four times in five.
+    detectable: float
 
 
 @dataclass(frozen=True)
@@ -19,6 +35,7 @@ class Comparison:
     model: str
     # dataset, model, against, gain, low, high, p (Holm-corrected across the rows), verdict
     table: pd.DataFrame
+    overall: Overall
     # Mean ranks, and the candidate's wins, ties and losses against every other model.
     standings: Standings
     # Both sides' accuracy by `homophily` and by `degree`; `nodes` is test nodes a split.
@@ -39,13 +56,21 @@ def compare(results: Results) -> Comparison:
         name: results.against or _best_baseline(baselines[baselines["dataset"] == name])
         for name in results.datasets["dataset"][results.datasets["error"] == ""]
     }
+    table = verdicts(results, model, opponents)
     return Comparison(
         model,
-        verdicts(results, model, opponents),
+        table,
+        overall(table, families(results)),
         standings(results, board, model),
         breakdown(results, model, opponents),
         _warnings(results, board, model, opponents),
     )
+
+
+def overall(table: pd.DataFrame, family: pd.Series) -> Overall:
+    gains = table.set_index("dataset")[["gain"]].astype(float).dropna()
+    test = paired_test(by_family(gains, family)["gain"], 0)
+    return Overall(*test, verdict(test.gain, test.p), detectable_gain(test))
 
 
 def _best_baseline(cells: pd.DataFrame) -> str:

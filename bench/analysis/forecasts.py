@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bench.analysis.correlation import MIN_GRAPHS, RESAMPLES, weighted_spearman
+from bench.analysis.families import family_of
 from bench.analysis.results import Results
 from bench.analysis.scores import BASELINE, finished
 from bench.analysis.significance import DECIMALS, LEVEL
@@ -66,7 +67,7 @@ def track_record(results: Results) -> pd.DataFrame:
 
 def _spearman(rows: pd.DataFrame, weights: np.ndarray) -> tuple[float, float, float]:
     """ρ and its interval. Splits of a graph, and graphs of a family, are resampled together."""
-    groups, names = pd.factorize(rows["family"].replace("", np.nan).combine_first(rows["graph"]))
+    groups, names = pd.factorize(family_of(rows))
     if rows["graph"].nunique() < MIN_GRAPHS:
         return np.nan, np.nan, np.nan
     shares = np.full(len(names), 1 / len(names))

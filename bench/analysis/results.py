@@ -53,6 +53,7 @@ RUN_COLUMNS = [
     "searched_on",  # same, other or unknown data and [training] values
     *SIDE_SCORES,  # on the test nodes; NaN for a run of format 1
     "one_class",  # it gave every test node the same class
+    "hits",  # as `analysis.hits` packs them, in the first run on a shared test set; else ""
     "sampled",  # trained on sampled subgraphs
     "published",  # taken from the published results, not trained here
     "error",

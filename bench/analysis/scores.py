@@ -5,8 +5,18 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from bench.analysis.hits import unpack_hits
 from bench.analysis.results import SIDE_SCORES, Results
-from bench.analysis.significance import DECIMALS, LEVEL, Difference, holm, paired_test, verdict
+from bench.analysis.significance import (
+    DECIMALS,
+    LEVEL,
+    Difference,
+    dunnett_p,
+    holm,
+    node_test,
+    paired_test,
+    verdict,
+)
 
 BASELINE = "mlp"  # sees no edges, so a gain over it is what the graph adds
 AGGREGATOR = "gcn"
@@ -19,23 +29,62 @@ def finished(results: Results) -> pd.DataFrame:
 
 
 class Pairs:
-    """Test scores lined up by split, to compare two models on one dataset."""
+    """Test scores lined up by split, to compare models on one dataset."""
 
     def __init__(self, results: Results) -> None:
         self._scores: dict[tuple[str, str], dict[int, float]] = {}
+        self._hits: dict[tuple[str, str], str] = {}
         for run in finished(results).itertuples():
             self._scores.setdefault((run.dataset, run.model), {})[run.split] = run.test
+            if isinstance(run.hits, str) and run.hits:
+                self._hits[run.dataset, run.model] = run.hits
         self.ratios = {
             row.dataset: 0.0 if row.shared_test else row.test_ratio
             for row in results.datasets.itertuples()
             if not row.error
         }
 
+    def repeats(self, dataset: str, model: str) -> bool:
+        """Whether every run had the same score on one shared test set, and so says nothing new."""
+        scores = self._scores.get((dataset, model), {})
+        return self.ratios.get(dataset) == 0 and len(scores) > 1 and len({*scores.values()}) == 1
+
     def test(self, dataset: str, model: str, against: str) -> Difference:
         """`model` minus `against`, on the splits that both finished."""
         ours, theirs = (self._scores.get((dataset, name), {}) for name in (model, against))
         differences = [ours[split] - theirs[split] for split in sorted(ours) if split in theirs]
-        return paired_test(differences, self.ratios.get(dataset, np.nan))
+        if not (self.repeats(dataset, model) and self.repeats(dataset, against)):
+            return paired_test(differences, self.ratios.get(dataset, np.nan))
+        hits = [self._hits.get((dataset, name)) for name in (model, against)]
+        if hits[0] and hits[1]:
+            return node_test(unpack_hits(hits[0]), unpack_hits(hits[1]))
+        return paired_test(differences[:1], 0)
+
+    def as_good_as(self, dataset: str, best: str, others: list[str]) -> list[bool]:
+        """Hsu's comparisons with the best, on a variance that is pooled over the models."""
+        varied = [name for name in (best, *others) if not self.repeats(dataset, name)]
+        variance, freedom = _pooled_variance([self._scores[dataset, name] for name in varied])
+        marks = []
+        for model in others:
+            test = self.test(dataset, best, model)
+            if test.n < 2 or not variance > 0:
+                # There is no spread to pool. With no p at all, nothing speaks for the mark.
+                marks.append(test.p >= LEVEL / len(others) or (test.n == 1 and test.gain <= 0))
+            else:
+                error = np.sqrt(2 * variance * (1 / test.n + self.ratios[dataset]))
+                marks.append(float(dunnett_p(test.gain / error, len(others), freedom)) >= LEVEL)
+        return [bool(mark) for mark in marks]
+
+
+def _pooled_variance(cells: list[dict[int, float]]) -> tuple[float, int]:
+    """What neither the model nor the split explains, and its degrees of freedom."""
+    splits = max(cells, key=len, default={}).keys()
+    scores = np.array([[cell[at] for at in splits] for cell in cells if cell.keys() == splits])
+    if len(scores) < 2 or len(splits) < 2:
+        return np.nan, 0
+    residuals = scores - scores.mean(axis=0) - scores.mean(axis=1, keepdims=True) + scores.mean()
+    freedom = (len(scores) - 1) * (len(splits) - 1)
+    return float(np.square(residuals.round(DECIMALS)).sum() / freedom), freedom
 
 
 def leaderboard(results: Results) -> pd.DataFrame:
@@ -86,8 +135,7 @@ def leaderboard(results: Results) -> pd.DataFrame:
     board["tied"] = False
     for dataset, rows in board[board["n"] > 0].groupby("dataset"):
         best, others = rows["model"][rows["best"]].iloc[0], rows["model"][~rows["best"]]
-        p = holm([pairs.test(dataset, model, best).p for model in others])
-        board.loc[others.index[~(p < LEVEL)], "tied"] = True
+        board.loc[others.index[pairs.as_good_as(dataset, best, list(others))], "tied"] = True
     sides = (
         finished(results).astype(dict.fromkeys(SIDE_SCORES, float)).groupby(keys)[list(SIDE_SCORES)]
     )

@@ -1,5 +1,6 @@
 """Could a difference between two models be chance?"""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,38 @@ def paired_test(differences: ArrayLike, test_ratio: float) -> Difference:
     margin = float(special.stdtrit(n - 1, 1 - LEVEL / 2) * error)
     p = float(2 * special.stdtr(n - 1, -abs(gain) / error))
     return Difference(n, gain, gain - margin, gain + margin, p)
+
+
+def node_test(ours: np.ndarray, theirs: np.ndarray) -> Difference:
+    """McNemar's exact test of two models' right answers on the same nodes: one observation."""
+    differences = ours.astype(float) - theirs
+    won, lost = int((differences > 0).sum()), int((differences < 0).sum())
+    gain, error = differences.mean(), differences.std() / np.sqrt(len(differences))
+    margin = special.ndtri(1 - LEVEL / 2) * error
+    p = stats.binomtest(won, won + lost).pvalue if won + lost else 1.0
+    return Difference(1, float(gain), float(gain - margin), float(gain + margin), float(p))
+
+
+def dunnett_p(t: ArrayLike, others: int, freedom: int) -> np.ndarray:
+    """The chance that any of `others` equally good models leads one more by t standard errors."""
+    z, weights = _normal_points()
+    scale = np.sqrt(special.chdtri(freedom, special.ndtr(z)) / freedom)
+    leads = np.sqrt(2) * np.asarray(t, dtype=float)[..., None, None] * scale[:, None]
+    return 1 - special.ndtr(leads + z) ** others @ weights @ weights
+
+
+@cache
+def _normal_points() -> tuple[np.ndarray, np.ndarray]:
+    z = np.linspace(-6, 6, 61)
+    return z, special.softmax(-(z**2) / 2)
+
+
+def detectable_gain(test: Difference) -> float:
+    """The least true gain that a t-test with this spread finds four times in five."""
+    if test.n < 2 or not test.high > test.gain:
+        return np.nan
+    critical, power = special.stdtrit(test.n - 1, [1 - LEVEL / 2, 0.8])
+    return float((test.high - test.gain) * (1 + power / critical))
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from bench.analysis import correlation
 from bench.analysis.comparison import Comparison, compare
+from bench.analysis.ranks import ranking_rows, rankings
 from bench.analysis.scores import leaderboard, variant_verdicts
 from bench.api.suites import Place, as_list
 from bench.errors import InputError, unknown
@@ -28,7 +29,7 @@ class SuiteResults:
         self._manifest, self._out = manifest, out.absolute()
         self._results = results = results_of(manifest)
         self.suite, self.trials, self.metrics = results.suite, results.trials, results.metrics
-        self.runs = results.runs.drop(columns=["breakdown", "diagnostics", "curve"])
+        self.runs = results.runs.drop(columns=["breakdown", "diagnostics", "curve", "hits"])
         self.models, self.datasets = results.models, results.datasets
 
     def __repr__(self) -> str:
@@ -37,6 +38,14 @@ class SuiteResults:
     def leaderboard(self) -> pd.DataFrame:
         """As `bench.run` returns it."""
         return leaderboard(self._results)
+
+    def ranking(self) -> pd.DataFrame:
+        """As in ranking.csv: on `all` graphs, and on the homophilous and heterophilous apart."""
+        return ranking_rows(rankings(self._results, self.leaderboard()))
+
+    def overall(self) -> dict[str, Any]:
+        """The verdict over all datasets, for the model that was compared last."""
+        return self._comparison().overall._asdict()
 
     def verdicts(self) -> pd.DataFrame:
         """As `bench.compare` returns them, for the model that was compared last."""

@@ -14,6 +14,7 @@ from bench.analysis.scores import leaderboard
 from bench.report import captions
 from bench.report.escaping import one_line
 from bench.report.tables.graph_tables import focus, focus_table, metric_table
+from bench.report.tables.rank_tables import overall_verdict
 from bench.report.tables.score_tables import comparison_tables, main_table, variant_table
 from bench.report.tables.table import Best, Table
 
@@ -67,6 +68,9 @@ def print_comparison(results: Results) -> None:
             _say(console, captions.published(results))
             for warning in (*comparison.warnings, *captions.doubts(results, leaderboard(results))):
                 _say(console, f"Warning: {warning}", "yellow")
+    if overall := overall_verdict(results, comparison):
+        console.print()
+        _say(console, overall, "bold")
 
 
 def _plain(console: Console, text: str) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from bench.analysis import cautions
 from bench.analysis.results import Results
-from bench.analysis.scores import finished
+from bench.analysis.scores import Pairs, finished
 from bench.report.tables.table import count
 
 SCORE_NAMES = {
@@ -64,9 +64,19 @@ def tests(results: Results) -> str:
     corrected = "The paired t-test is corrected for overlapping splits (Nadeau and Bengio)."
     if not shared:
         return corrected
+    pairs, models = Pairs(results), results.models["model"]
+    if any(sum(pairs.repeats(name, model) for model in models) > 1 for name in shared):
+        plain += ". Two models that score the same with every seed are compared over test nodes"
     if len(shared) == len(datasets):
         return f"On each dataset {plain}."
     return f"{corrected} On {', '.join(shared)}, {plain}."
+
+
+def overlap(results: Results) -> str:
+    shared = _scored(results)["shared_test"].astype(bool)
+    if shared.all():
+        return "which speaks for the one test set that a dataset's runs share"
+    return "corrected for overlapping splits" + " where there are several" * bool(shared.any())
 
 
 def search(results: Results, board: pd.DataFrame) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 from bench.analysis import correlation
 from bench.analysis.comparison import Comparison
 from bench.analysis.forecasts import outcomes
+from bench.analysis.ranks import Ranking, ranking_rows
 from bench.analysis.results import SIDE_SCORES, Results
 from bench.analysis.scores import finished, variant_verdicts
 from bench.report.escaping import csv_text
@@ -18,7 +19,10 @@ RUN_COLUMNS = [
 
 
 def csv_files(
-    results: Results, found: list[correlation.Correlations], comparison: Comparison | None
+    results: Results,
+    rankings: dict[str, Ranking],
+    found: list[correlation.Correlations],
+    comparison: Comparison | None,
 ) -> dict[str, str]:
     """The text of each, by name."""
     runs = _with_json(results.runs).astype({"epochs": "Int64", "seconds": float})
@@ -32,6 +36,8 @@ def csv_files(
     scored = finished(results).dropna(subset=list(SIDE_SCORES))
     optional = {
         "scores.csv": scored[["dataset", "model", "split", *SIDE_SCORES]],
+        "ranking.csv": ranking_rows(rankings),
+        "pairs.csv": rankings["all"].pairs if rankings else pd.DataFrame(),
         "trials.csv": _with_json(results.trials),
         "forecasts.csv": outcomes(results),
         "variants.csv": variant_verdicts(results),

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from bench.analysis import correlation
 from bench.analysis.comparison import compare
+from bench.analysis.ranks import rankings
 from bench.analysis.results import Results
 from bench.analysis.scores import leaderboard
 from bench.report import latex, markdown
 from bench.report.csv_files import csv_files
-from bench.report.figures.selection import figures
+from bench.report.figures.selection import figures, ranking_figures
 from bench.report.ledger import Ledger, content_of
 from bench.report.tables.score_tables import comparison_tables, main_table
 
@@ -52,14 +53,15 @@ def write_report(
 def _contents(results: Results, folder: Path) -> dict[str, bytes]:
     def analysed(some: Results) -> tuple:
         board = leaderboard(some)
-        return board, correlation.correlations(some, board), some.candidate and compare(some)
+        found = correlation.correlations(some, board)
+        return board, rankings(some, board), found, some.candidate and compare(some)
 
-    board, found, comparison = analysed(results)
-    texts = csv_files(results, found, comparison)
+    board, ranked, found, comparison = analysed(results)
+    texts = csv_files(results, ranked, found, comparison)
     if (labelled := results.labelled()) is not results:
-        board, found, comparison = analysed(labelled)
-    shown = figures(labelled, board, found, comparison)
-    texts["leaderboard.md"] = markdown.page(labelled, board, found, comparison, shown)
+        board, ranked, found, comparison = analysed(labelled)
+    shown = [*ranking_figures(ranked), *figures(labelled, board, found, comparison)]
+    texts["leaderboard.md"] = markdown.page(labelled, board, ranked, found, comparison, shown)
     texts["leaderboard.tex"] = latex.document(main_table(labelled, board), results.suite)
     if comparison and (verdicts := comparison_tables(labelled, comparison).get("Verdicts")):
         texts["comparison.tex"] = latex.document(verdicts, f"{results.suite}-comparison")

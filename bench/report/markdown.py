@@ -7,15 +7,16 @@ from tabulate import tabulate
 
 from bench.analysis.comparison import Comparison
 from bench.analysis.correlation import MIN_GRAPHS, Correlations
-from bench.analysis.ranks import standings
+from bench.analysis.ranks import Ranking
 from bench.analysis.results import Results
 from bench.report import captions
 from bench.report.escaping import markdown
 from bench.report.figures.figure import Figure
-from bench.report.tables import forecast_tables, graph_tables, score_tables
+from bench.report.tables import forecast_tables, graph_tables, rank_tables, score_tables
 from bench.report.tables.table import Best, Table
 
 WIDTH = 120  # about the characters that GitHub shows without scrolling sideways
+MAIN_WIDTH = 160  # its cells can wrap, and eight datasets then stay in one piece
 COMPARISON_FIGURES = ("verdicts", "gain-by-homophily", "gain-by-degree", "curves", "time")
 
 
@@ -33,6 +34,7 @@ def table_text(table: Table) -> str:
 def page(
     results: Results,
     board: pd.DataFrame,
+    rankings: dict[str, Ranking],
     correlations: list[Correlations],
     comparison: Comparison | None,
     figures: list[Figure],
@@ -46,17 +48,31 @@ def page(
         f"Correlations need metrics and scores on at least {MIN_GRAPHS} different real graphs, or "
         f"{MIN_GRAPHS} generated ones."
     )
-    ranks = score_tables.standings_table(results, standings(results, board))
+    ranks = {
+        kind: _table(rank_tables.ranking_table(results, ranking, kind))
+        for kind, ranking in rankings.items()
+    }
     text = _join(
         f"# Leaderboard: {markdown(results.suite)}",
-        table_text(score_tables.main_table(results, board)),
         markdown(results.description),
-        _bullets(captions.problems(results)),
-        _bullets(captions.doubts(results, board)),
+        _section(
+            "Ranking",
+            ranks.pop("all", ""),
+            shown("ranking"),
+            *(_folded(f"On the {kind} graphs", table) for kind, table in ranks.items()),
+        ),
+        _section(
+            "Scores",
+            _table(score_tables.main_table(results, board), MAIN_WIDTH),
+            _bullets(captions.problems(results)),
+            _bullets(captions.doubts(results, board)),
+        ),
         _comparison(results, comparison, shown(*COMPARISON_FIGURES)) if comparison else "",
-        "" if comparison else _section("Across datasets", _table(ranks)),
         _section("Variants", _table(score_tables.variant_table(results))),
-        _section("Scores that weigh classes equally", _table(score_tables.side_score_table(board))),
+        _section(
+            "Scores that weigh classes equally",
+            _folded("Macro-F1 and balanced accuracy", _table(score_tables.side_score_table(board))),
+        ),
         _section(
             "Does the graph help?", _table(score_tables.aggregation_table(results)), shown("gain")
         ),
@@ -105,6 +121,7 @@ def _comparison(results: Results, comparison: Comparison, figures: str) -> str:
     tables = score_tables.comparison_tables(results, comparison)
     return _section(
         f"Comparison: {comparison.model}",
+        markdown(rank_tables.overall_verdict(results, comparison)),
         _bullets(f"Warning: {warning}" for warning in comparison.warnings),
         *(_join(f"### {title}", _table(table)) for title, table in tables.items()),
         figures and _join("### Figures", figures),
@@ -133,8 +150,8 @@ def _join(*blocks: str) -> str:
     return "\n\n".join(block for block in blocks if block)
 
 
-def _table(table: Table) -> str:
-    return _join(*map(table_text, table.split(WIDTH))) if table.rows else ""
+def _table(table: Table, width: int = WIDTH) -> str:
+    return _join(*map(table_text, table.split(width))) if table.rows else ""
 
 
 def _section(title: str, *blocks: str) -> str:

@@ -9,6 +9,7 @@ from bench.errors import InputError
 from bench.report.files import replace
 from bench.report.folder import write_report
 from bench.report.markdown import table_text
+from bench.report.page.building import page
 from bench.report.tables.score_tables import main_table
 
 START, END = "<!-- bench:start -->", "<!-- bench:end -->"
@@ -20,6 +21,7 @@ def publish(results: Results, to: Path, check: bool, extras: dict[str, str] | No
         return _publish_table(results.labelled(), to, check)
     if to.exists() and not to.is_dir():
         raise InputError(f"Cannot publish to {to}: name a folder, or a file that ends in .md.")
+    extras = {**(extras or {}), "index.html": page(results.labelled())}
     return write_report(results, to, extras, check=check, way_out="publish to another folder")
 
 

@@ -20,7 +20,7 @@ def scored(cell: Cell, job: Job) -> Finished:
     _, val, test = cell.dataset.splits[job.split]
     given = np.isfinite(scores).all(axis=1)
     validated = assessor.score(val, scores[val]) if given[val].all() else None
-    run = assessor.run(test, scores[test], val=validated, settings=job.settings)
+    run = assessor.run(test, scores[test], job.index, val=validated, settings=job.settings)
     scores = scores[given]
     are_shares = scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=1e-3)
     shares = scores if are_shares else softmax(scores, axis=1)

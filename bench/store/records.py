@@ -58,6 +58,8 @@ class Run(Result):
     scores: dict[str, Fraction] = {}
     # It gave every test node the same class.
     one_class: bool = False
+    # The test nodes that it got right, in the first run on a dataset with one split.
+    hits: str = Field(default="", pattern=r"^(\d{1,8}:[A-Za-z0-9+/=]+)?$")
     # {"homophily" | "degree": {bin: [correct, total]}} over the test nodes.
     breakdown: dict[Literal["homophily", "degree"], dict[str, tuple[int, int]]] | None = None
     # What the model's `diagnostics` gave for a sample of nodes. Format 1 had only gates.

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bench.analysis.hits import pack_hits
 from bench.data.dataset import Dataset
 from bench.metrics import local_homophily
 from bench.store.predictions import Outputs, pack
@@ -40,8 +41,8 @@ class Assessor:
     def score(self, nodes: np.ndarray, scores: np.ndarray) -> float:
         return SCORES[self.dataset.score](scores, self.dataset.labels[nodes])
 
-    def run(self, test: np.ndarray, scores: np.ndarray, **facts: Any) -> Run:
-        """`scores` are those of the `test` nodes."""
+    def run(self, test: np.ndarray, scores: np.ndarray, index: int, **facts: Any) -> Run:
+        """`scores` are those of the `test` nodes, in the cell's run of this index."""
         labels, classes = self.dataset.labels[test], scores.argmax(axis=1)
         breakdown = {}
         for kind, (names, bins) in self._bins.items():
@@ -55,6 +56,8 @@ class Assessor:
             "one_class": bool(np.ptp(classes) == 0 and np.ptp(labels) > 0),
             "breakdown": breakdown,
         }
+        if index == 0 and len(self.dataset.splits) == 1 and self.dataset.score == "accuracy":
+            found["hits"] = pack_hits(classes == labels)
         return Run.model_validate(found | facts)
 
     def outputs(

@@ -62,6 +62,7 @@ def _train(model_class: type, assessor: Assessor, job: Job, device: str) -> Fini
     run = assessor.run(
         split.test,
         scores[: len(split.test)],
+        job.index,
         val=model.fit.val,
         epochs=model.fit.epochs,
         best_epoch=model.fit.best_epoch,

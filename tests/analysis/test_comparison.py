@@ -107,3 +107,16 @@ def test_wins_are_the_candidates_even_when_it_ranks_last():
     scores = {name: {"gcn": [0.9], "Net": [0.1]} for name in ("a", "b")}
     row = compared(scores).standings.table.iloc[0]
     assert (row["model"], row["wins"], row["losses"]) == ("gcn", 0, 2)
+
+
+def test_the_overall_verdict_counts_a_family_once():
+    gains = {"a": 0.01, "twin": 0.03, "b": 0.05, "c": 0.035, "d": 0.04}
+    scores = {name: {"gcn": BASE, "Net": BASE + gain} for name, gain in gains.items()}
+    twins = {"a": {"family": "twins"}, "twin": {"family": "twins"}}
+    overall = compared(scores, datasets=twins).overall
+    oracle = stats.ttest_1samp([0.02, 0.05, 0.035, 0.04], 0)
+    assert (overall.families, overall.verdict) == (4, "better")
+    assert (overall.low, overall.high) == pytest.approx(oracle.confidence_interval())
+    assert overall.p == pytest.approx(oracle.pvalue)
+    alone = compared({name: scores[name] for name in twins}, datasets=twins).overall
+    assert (alone.families, alone.verdict) == (1, "inconclusive")

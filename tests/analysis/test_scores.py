@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bench.analysis.ranks import standings
-from bench.analysis.scores import aggregation_verdicts, leaderboard
+from bench.analysis.hits import pack_hits
+from bench.analysis.scores import aggregation_verdicts, leaderboard, verdicts
+from bench.analysis.significance import paired_test
 from tests.simulated import build
 
 BASE = np.array([0.70, 0.74, 0.68, 0.72, 0.71, 0.69])
@@ -12,11 +13,6 @@ NOISE = np.array([0.01, -0.01, 0.02, 0.0, -0.02, 0.0])
 
 def cells(scores, **fields):
     return leaderboard(build({"texas": scores}, **fields)).set_index("model")
-
-
-def ranked(scores, reference=None, **fields):
-    results = build(scores, **fields)
-    return standings(results, leaderboard(results), reference)
 
 
 def test_a_cell_is_the_mean_and_the_sample_deviation():
@@ -39,10 +35,57 @@ def test_models_that_cannot_be_told_from_the_best_are_marked():
     assert list(board["tied"]) == [False, True, False]
 
 
-def test_the_marks_are_corrected_for_the_number_of_models():
-    scores = {"top": BASE, "second": BASE - 0.028 + NOISE}
-    assert not cells(scores)["tied"]["second"]
-    assert cells({**scores, **dict.fromkeys("abc", BASE - 0.001 + NOISE)})["tied"]["second"]
+def test_a_noisy_model_far_behind_is_not_marked_for_its_own_noise():
+    steady = {name: BASE - 0.01 + np.roll(NOISE, at) for at, name in enumerate("abcdefgh")}
+    board = cells({"top": BASE, "noisy": BASE - 0.12 + 6 * NOISE, **steady})
+    assert paired_test(0.12 - 6 * NOISE, 37 / 146).p > 0.05
+    assert not board["tied"]["noisy"] and board["tied"]["a"]
+
+
+def test_with_two_models_the_mark_is_the_one_sided_corrected_t_test():
+    for lead in np.linspace(0.01, 0.03, 9):
+        tied = cells({"top": BASE, "second": BASE - lead + NOISE})["tied"]["second"]
+        assert tied == (paired_test(lead - NOISE, 37 / 146).p / 2 >= 0.05)
+
+
+def test_one_split_marks_no_model():
+    assert not cells({"top": [0.9], "far": [0.2]})["tied"].any()
+
+
+def test_a_model_that_is_as_good_as_any_rarely_loses_its_mark():
+    """Ten models, each with its own hard nodes on a Texas-sized graph."""
+    random, graphs, names = np.random.default_rng(0), 300, list("abcdefghij")
+    scores = {}
+    for graph in range(graphs):
+        correct = random.random((10, 10, 183)) < random.beta(0.4, 0.1, size=(10, 1, 183))
+        tested = random.random((1, 10, 183)).argsort()[..., :37]
+        means = np.take_along_axis(correct, tested, axis=2).mean(axis=2)
+        scores[f"g{graph}"] = dict(zip(names, means, strict=True))
+    board = leaderboard(build(scores))
+    lost = 1 - (board["best"] | board["tied"]).mean()
+    print(f"lost the mark: {lost:.1%}")
+    assert lost <= 0.05
+
+
+def deterministic(hits, stored=True):
+    """Results of ten seeds on one test set, on which each model always gets these nodes right."""
+    return build(
+        {"cora": {name: [right.mean()] * 10 for name, right in hits.items()}},
+        datasets={"cora": {"shared_test": True}},
+        runs=lambda _, name, split: {"hits": pack_hits(hits[name]) * (stored and split == 0)},
+    )
+
+
+@pytest.mark.parametrize(("won", "expected"), [(23, "inconclusive"), (45, "better")])
+def test_deterministic_models_are_compared_over_nodes(won, expected):
+    nodes = np.arange(1001)
+    hits = {"ours": (nodes >= 20) & (nodes < 700 + won), "theirs": nodes < 700}
+    (row,) = verdicts(deterministic(hits), "ours", {"cora": "theirs"}).itertuples()
+    assert row.verdict == expected and row.gain == pytest.approx((won - 20) / 1001)
+    assert row.p == pytest.approx(2 * stats.binom.cdf(20, won + 20, 0.5))
+    assert leaderboard(deterministic(hits))["tied"][1] == (expected == "inconclusive")
+    unknown = verdicts(deterministic(hits, stored=False), "ours", {"cora": "theirs"})
+    assert list(unknown["verdict"]) == ["inconclusive"]
 
 
 def test_one_lucky_survivor_is_not_the_best_and_its_gain_is_paired():
@@ -62,31 +105,3 @@ def test_aggregation_is_judged_on_real_graphs_only():
     table = aggregation_verdicts(build(scores, datasets={"made": {"generator": "csbm"}}))
     assert list(table["verdict"]) == ["helps", "hurts", "unclear"]
     assert aggregation_verdicts(build({"texas": {"gcn": BASE}})).empty
-
-
-def test_models_are_ranked_over_the_same_datasets():
-    found = ranked(
-        {
-            "one": {"a": [0.5], "b": [0.6], "broken": [None]},
-            "two": {"a": [0.5], "b": [0.5]},
-            "lacks b": {"a": [0.9]},
-        }
-    )
-    assert found.datasets == ["one", "two"]
-    assert list(found.table["model"]) == ["b", "a"]
-    assert list(found.table["mean_rank"]) == [1.25, 1.75]
-    assert list(found.table.loc[1, ["wins", "ties", "losses"]]) == [1, 1, 0]
-
-
-def test_wilcoxon_is_holm_corrected_across_opponents():
-    gains = np.array([1, 2, 3, -4, 5, 6, 7, 8]) / 100
-    scores = {f"g{at}": {"a": [0.5], "b": [0.5 - g], "c": [0.4 - g]} for at, g in enumerate(gains)}
-    p = ranked(scores, "a").table.set_index("model")["p"]
-    assert p["c"] == pytest.approx(2 * 2 / 256)
-    assert p["b"] == pytest.approx(stats.wilcoxon(gains).pvalue)
-
-
-def test_protocols_of_one_graph_are_one_observation():
-    scores = {f"{at % 3}:{at}%": {"a": [0.6 + at / 100], "b": [0.5]} for at in range(9)}
-    found = ranked(scores, datasets={name: {"graph": name[0]} for name in scores})
-    assert (found.graphs, found.table["wins"][1], found.table["p"][1]) == (3, 9, 0.25)

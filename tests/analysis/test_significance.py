@@ -4,7 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from bench.analysis.significance import holm, paired_test, verdict, wilcoxon
+from bench.analysis.significance import (
+    detectable_gain,
+    dunnett_p,
+    holm,
+    node_test,
+    paired_test,
+    verdict,
+    wilcoxon,
+)
 
 differences = st.lists(st.integers(-9, 9), min_size=2, max_size=12).filter(
     lambda d: len(set(d)) > 1
@@ -86,3 +94,29 @@ def test_equally_good_models_on_overlapping_splits_rarely_get_a_verdict():
     print(f"false verdicts: corrected {corrected / graphs:.1%}, plain {plain / graphs:.1%}")
     assert corrected / graphs <= 0.05
     assert plain / graphs > 0.15
+
+
+@pytest.mark.parametrize(
+    ("others", "freedom", "critical"), [(1, 5, 2.02), (2, 10, 2.15), (9, 20, 2.60)]
+)
+def test_dunnetts_table_of_1955(others, freedom, critical):
+    above, below = dunnett_p([critical - 0.01, critical + 0.01], others, freedom)
+    assert below < 0.05 < above
+
+
+def test_equally_good_deterministic_models_rarely_get_a_verdict():
+    hits = np.random.default_rng(0).random((2000, 2, 300)) < 0.7
+    false = np.mean([node_test(*pair).p < 0.05 for pair in hits])
+    print(f"false verdicts: {false:.1%}")
+    assert 0.02 < false <= 0.05
+
+
+def test_the_overall_verdict_holds_its_level_and_finds_the_gain_that_it_says():
+    """Gains on eight families, with heavy tails."""
+    noise = np.random.default_rng(0).standard_t(5, (3000, 8))
+    tests = [paired_test(gains, 0) for gains in noise]
+    false = np.mean([test.p < 0.05 for test in tests])
+    promised = np.mean([detectable_gain(test) for test in tests])
+    found = np.mean([paired_test(gains + promised, 0).p < 0.05 for gains in noise])
+    print(f"false verdicts: {false:.1%}; the detectable gain is found in {found:.1%}")
+    assert false <= 0.05 and found == pytest.approx(0.8, abs=0.05)

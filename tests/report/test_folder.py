@@ -34,21 +34,25 @@ def test_the_csv_files_have_their_documented_columns(tmp_path):
         "metrics": "dataset,metric,value",
         "correlations": "metric,model,target,n,spearman,pearson,low,high,p",
         "comparison": "dataset,model,against,gain,low,high,p,verdict",
+        "ranking": "graphs,model,mean_rank,rank_low,rank_high,"
+        "win_rate,win_low,win_high,behind_best",
+        "pairs": "model,against,p",
         "breakdown": "dataset,model,against,by,bin,nodes,accuracy,against_accuracy,gain,low,high",
     }
-    assert [len(tables[name]) for name in sorted(tables)] == [20, 4, 3, 4, 80]
+    assert [len(tables[name]) for name in sorted(tables)] == [20, 4, 3, 4, 1, 2, 80]
     assert list(tables["runs"]["test"]) == pytest.approx(list(results.runs["test"]), abs=1e-15)
     assert json.loads(tables["runs"]["settings"][0]) == {"layers": 2}
 
 
-def test_the_page_opens_with_the_main_table(tmp_path):
+def test_with_nothing_to_rank_the_page_opens_with_the_main_table(tmp_path):
     lines = page(build({"texas": PAIR}), tmp_path).splitlines()
-    assert re.fullmatch(r"\| mlp +\| \*\*82\.0 ± 2\.0\*\* \|", lines[4])
-    assert lines[7].startswith("Test accuracy in percent: mean ± sample deviation over 3 splits.")
+    assert re.fullmatch(r"\| mlp +\| \*\*82\.0 ± 2\.0\*\* \|", lines[6])
+    assert lines[9].startswith("Test accuracy in percent: mean ± sample deviation over 3 splits.")
 
 
 def test_a_large_suite_stays_narrow_and_its_links_lead_somewhere(tmp_path):
     text = page(simulated.heterophily(), tmp_path)
+    assert re.findall(r"(?m)^## (.*)", text)[:2] == ["Ranking", "Scores"]
     tables = re.findall(r"(?m)^\|.*\n\|[-:|]+\n", text)
     assert max(header.split("\n")[0].count("|") - 1 for header in tables) <= 16
     assert all(name in text for name in simulated.METRICS + simulated.MODELS)
@@ -154,3 +158,11 @@ def test_reports_need_no_torch():
         "sys.exit('torch' in sys.modules or 'dgl' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_page_says_how_many_runs_reached_the_epoch_limit(tmp_path):
+    def epochs(dataset, model, split):
+        return {"epochs": 300 if model == "gcn" and split else 120}
+
+    text = page(build({"texas": PAIR}, runs=epochs, stopping=(300, 40)), tmp_path)
+    assert "2 of 6 runs reached the limit (gcn 2)." in text

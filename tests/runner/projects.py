@@ -1,7 +1,7 @@
 """A user's folder, with a suite and models in it, and the `bench` command run there."""
 
-import sqlite3
 import signal
+import sqlite3
 import subprocess
 import sys
 import textwrap

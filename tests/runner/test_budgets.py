@@ -129,3 +129,12 @@ def test_set_makes_a_variant_of_a_baseline_and_wins_over_the_suite(project):
     assert not (project.out / "mine").exists()
     with pytest.raises(InputError, match="named by --model"):
         bench.run(suite, settings={"hidden": 4})
+
+
+def test_a_search_is_the_same_with_any_number_of_workers(project):
+    suite = suite_of(project, '"gcn"', '"mlp"')
+    for jobs in 1, 2:
+        bench.run(suite, trials=8, jobs=jobs, out=project.folder / str(jobs))
+    one, two = (pd.read_csv(project.folder / out / "mine" / "trials.csv") for out in "12")
+    assert len(one) == 16 and one.drop(columns="seconds").equals(two.drop(columns="seconds"))
+    assert project.scores(out="1").equals(project.scores(out="2"))

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn import metrics
 
 import bench
@@ -267,3 +268,16 @@ def test_the_example_metric():
     spec = f"{example}:majority_agreement"
     found = bench.measure([(0, 1), (1, 2), (2, 3)], [0, 0, 1, 0], metrics=spec)
     assert dict(found) == {"majority_agreement": 0.5}
+
+
+def test_deterministic_models_on_one_test_set_are_compared_over_its_nodes(mirror, tmp_path):
+    options = {"datasets": "cora:public", "splits": 2, "jobs": 1, "out": tmp_path}
+    (row,) = bench.compare("labelprop", against="majority", **options).itertuples()
+    results, cora = bench.load_results(out=tmp_path), bench.load("cora:public")
+    test = cora.splits[0].test
+    ours, theirs = (
+        results.predictions("cora:public", model)[0, test] == cora.labels[test]
+        for model in ("labelprop", "majority")
+    )
+    oracle = stats.binomtest((ours & ~theirs).sum(), (ours != theirs).sum())
+    assert row.verdict == "better" and row.p == pytest.approx(oracle.pvalue, rel=1e-6, abs=0)

@@ -116,3 +116,17 @@ def test_rerun_trains_again_and_outdates_what_it_did_not_reach(project):
     bench.run(suite, splits=1, rerun=True, jobs=1)
     pd.testing.assert_frame_equal(project.scores(), true[:1])
     assert remaining(suite) == 1
+
+
+def test_only_runs_that_an_earlier_release_may_have_cut_short_are_trained_again(project):
+    suite = project.suite(["mlp"], splits=4)
+    bench.run(suite, jobs=1)
+    stuck = {"val": 0.1, "epochs": 3, "waited": False}
+    facts = [stuck, stuck | {"val": 0.9}, stuck | {"epochs": 8}, stuck | {"waited": True}]
+    with closing(sqlite3.connect(project.out / "store.sqlite")) as store, store:
+        rows = store.execute("SELECT key, value FROM runs").fetchall()
+        for (key, run), fact in zip(rows, facts, strict=True):
+            store.execute(
+                "REPLACE INTO runs VALUES (?, ?)", (key, json.dumps(json.loads(run) | fact))
+            )
+    assert run_suite(load_suite(str(suite)), Options(project.out, dry_run=True)).tally == (3, 0, 1)

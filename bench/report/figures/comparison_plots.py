@@ -1,10 +1,10 @@
-"""The kinds of plot for one model against others."""
+"""The kinds of plot that set models against each other."""
 
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from bench.report.figures.plots import COLOURS, WIDTH, label_points, legend, panel_grid
 
@@ -19,6 +19,23 @@ def gains(figure: Figure, data: pd.DataFrame, x: str) -> None:
     axes.scatter(data["gain"], rows, s=26, c=fill, edgecolors=COLOURS[0], zorder=3)
     axes.set_yticks(rows, data["name"])
     axes.set(xlabel=x, ylim=(len(data) - 0.4, -0.6))
+
+
+def ranks(figure: Figure, data: pd.DataFrame) -> None:
+    """Each `model`'s `mean_rank` and its interval, in a panel for each kind of `graphs`."""
+    models, panels = list(data["model"].unique()), list(data.groupby("graphs", sort=False))
+    figure.set_size_inches(WIDTH, 0.9 + 0.17 * len(models))
+    grid = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
+    for axes, (kind, rows), colour in zip(grid, panels, COLOURS, strict=False):
+        places = rows["model"].map(models.index)
+        axes.hlines(places, rows["rank_low"], rows["rank_high"], color=colour, linewidth=1.2)
+        axes.plot(rows["mean_rank"], places, "o", color=colour, markersize=4)
+        axes.set(title=f"{kind} graphs", xlim=(0.5, len(models) + 0.5), axisbelow=True)
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.grid(axis="y", color="0.93")
+    grid[0].set_yticks(range(len(models)), models)
+    grid[0].set_ylim(len(models) - 0.4, -0.6)
+    figure.supxlabel("mean rank (1 is best)")
 
 
 def bins(figure: Figure, data: pd.DataFrame, x: str, y: str) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 from bench.analysis.comparison import Comparison
 from bench.analysis.correlation import MIN_GRAPHS, Correlations, metric_values
 from bench.analysis.forecasts import by_kind
+from bench.analysis.ranks import Ranking, ranking_rows
 from bench.analysis.results import Results
 from bench.analysis.scores import BASELINE, finished
 from bench.analysis.significance import LEVEL
@@ -44,6 +45,13 @@ def figures(
         ),
     ]
     return [figure for figure in candidates if len(figure.data)]
+
+
+def ranking_figures(rankings: dict[str, Ranking]) -> list[Figure]:
+    """None without intervals, since the table then says as much."""
+    data = ranking_rows(rankings)[["graphs", "model", "mean_rank", "rank_low", "rank_high"]]
+    caption = "Mean rank, with its 95% interval where there are at least four families of graphs."
+    return [Figure("ranking", "ranks", data, caption)] if data["rank_low"].notna().any() else []
 
 
 def _gain(cells: pd.DataFrame) -> Figure:

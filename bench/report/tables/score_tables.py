@@ -6,12 +6,13 @@ import pandas as pd
 
 from bench.analysis.breakdown import MIN_NODES
 from bench.analysis.comparison import Comparison
-from bench.analysis.ranks import Standings, standings
+from bench.analysis.ranks import standings
 from bench.analysis.results import Results
 from bench.analysis.scores import AGGREGATOR, BASELINE, aggregation_verdicts, variant_verdicts
 from bench.analysis.significance import LEVEL
 from bench.report import captions
-from bench.report.tables.table import MISSING, Best, Table, count, number, p_value
+from bench.report.tables.rank_tables import ranked_over, standings_table
+from bench.report.tables.table import MISSING, Best, Table, number, p_value
 
 TIED = "†"
 
@@ -21,31 +22,44 @@ def main_table(results: Results, board: pd.DataFrame, emphasis: str = "Bold") ->
     ranked = standings(results, board)
     rank = dict(zip(ranked.table["model"], ranked.table["mean_rank"], strict=True))
     models = list(dict.fromkeys([*rank, *results.models["model"]]))
-    planned = dict(zip(results.datasets["dataset"], results.datasets["splits"], strict=True))
-    contest = board["model"][board["n"] > 0].nunique() > 1
-    cells = {
-        (cell.model, cell.dataset): _cell(cell, planned[cell.dataset], contest)
-        for cell in board.itertuples()
-    }
-    header = ["model", *planned]
-    rows = [[model, *(cells[model, dataset] for dataset in planned)] for model in models]
-    notes = [captions.cells(results)]
-    if contest:
-        notes.append(f"{emphasis} is the best on its dataset.")
-    if board["tied"].any():
-        notes.append(
-            f"{TIED} cannot be told from the best (Holm-corrected across models, level {LEVEL}). "
-            + captions.tests(results)
-        )
-    if any("(n=" in cell for cell in cells.values()):
-        notes.append("(n=…) counts the finished runs where some lack; fewer runs rank lower.")
-    if rank and len(planned) > 1:
+    cells, datasets = cell_texts(results, board), list(results.datasets["dataset"])
+    header = ["model", *datasets]
+    rows = [[model, *(cells[model, dataset] for dataset in datasets)] for model in models]
+    notes = main_notes(results, board, emphasis)
+    if rank and len(datasets) > 1:
         header.append("mean rank")
         for row in rows:
             row.append(number(rank.get(row[0], float("nan")), ".1f"))
-        notes.append(f"Mean rank is over {_ranked_over(results, ranked)}; 1 is best.")
+        notes.append(f"Mean rank is over {ranked_over(results, ranked.datasets)}; 1 is best.")
     notes += [captions.search(results, board), captions.sampling(results)]
     return Table(header, rows, captions.sentences(*notes)).narrowest("dataset")
+
+
+def cell_texts(results: Results, board: pd.DataFrame) -> dict[tuple[str, str], str]:
+    """By model and dataset."""
+    planned = dict(zip(results.datasets["dataset"], results.datasets["splits"], strict=True))
+    contest = _is_contest(board)
+    return {
+        (cell.model, cell.dataset): _cell(cell, planned[cell.dataset], contest)
+        for cell in board.itertuples()
+    }
+
+
+def main_notes(results: Results, board: pd.DataFrame, emphasis: str) -> list[str]:
+    """How to read the cells."""
+    notes = [captions.cells(results)]
+    if _is_contest(board):
+        notes.append(f"{emphasis} is the best on its dataset.")
+    if board["tied"].any():
+        test = f"Hsu's test at level {LEVEL}, {captions.overlap(results)}"
+        notes.append(f"{TIED} cannot be told from the best ({test}).")
+    if any("(n=" in cell for cell in cell_texts(results, board).values()):
+        notes.append("(n=…) counts the finished runs where some lack; fewer runs rank lower.")
+    return notes
+
+
+def _is_contest(board: pd.DataFrame) -> bool:
+    return board["model"][board["n"] > 0].nunique() > 1
 
 
 def _cell(cell: Any, planned: float, contest: bool) -> str:
@@ -54,37 +68,6 @@ def _cell(cell: Any, planned: float, contest: bool) -> str:
     text = f"{100 * cell.mean:.1f}" + (f" ± {100 * cell.std:.1f}" if cell.n > 1 else "")
     text += (TIED if cell.tied else "") + (f" (n={cell.n})" if cell.n < planned else "")
     return Best(text) if cell.best and contest else text
-
-
-def _ranked_over(results: Results, ranked: Standings) -> str:
-    datasets = count(len(ranked.datasets), "dataset")
-    if len(ranked.datasets) == len(results.datasets):
-        return datasets
-    return f"the {datasets} on which every ranked model has a score"
-
-
-def standings_table(results: Results, ranked: Standings) -> Table:
-    """Mean ranks, and the reference's record against each other model. Empty for one dataset."""
-    rows = [
-        [
-            row.model,
-            number(row.mean_rank, ".2f"),
-            MISSING if row.model == ranked.reference else f"{row.wins} / {row.ties} / {row.losses}",
-            p_value(row.p),
-        ]
-        for row in ranked.table.itertuples()
-    ]
-    caption = (
-        f"Over {_ranked_over(results, ranked)}. Wins, ties and losses are those of "
-        f"{ranked.reference} against the row's model, by mean test score. p is from Wilcoxon's "
-        f"signed-rank test on {count(ranked.graphs, 'graph')}, Holm-corrected across the rows."
-    )
-    if ranked.graphs < len(ranked.datasets):
-        caption += " A graph's protocols are averaged into one observation."
-    if (len(rows) - 1) * 0.5 ** (ranked.graphs - 1) >= LEVEL:
-        caption += f" With so few graphs, not even winning on all of them gives p < {LEVEL}."
-    header = ["model", "mean rank", "wins / ties / losses", "p"]
-    return Table(header, rows if len(ranked.datasets) > 1 else [], caption)
 
 
 def cost_table(board: pd.DataFrame) -> Table:
