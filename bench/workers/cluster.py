@@ -27,7 +27,8 @@ class Cluster(Executor):
 
     def __init__(self, scratch: Path | None, address: str, warn: Callable[[str], None]) -> None:
         super().__init__(scratch, workers=1)
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in "distributed", "distributed.client":  # Dask gives each a level of its own
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
