@@ -24,11 +24,11 @@ class TorchGraph:
     def edges(self) -> tuple[Tensor, Tensor]:
         return self._ends
 
-    def in_degrees(self) -> Tensor:
-        return self._ends[1].bincount(minlength=self._nodes).to(self.idtype)
+    def in_degrees(self, nodes: Any = slice(None)) -> Tensor:
+        return self._ends[1].bincount(minlength=self._nodes).to(self.idtype)[nodes]
 
-    def out_degrees(self) -> Tensor:
-        return self.reverse().in_degrees()
+    def out_degrees(self, nodes: Any = slice(None)) -> Tensor:
+        return self.reverse().in_degrees(nodes)
 
     def reverse(self, copy_ndata: bool = True) -> "TorchGraph":
         return TorchGraph(self._ends[1], self._ends[0], self._nodes)

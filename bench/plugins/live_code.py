@@ -9,6 +9,7 @@ from typing import Any
 # Python adds these to a class, and they change no behaviour.
 _BOOKKEEPING = {
     *("__dict__", "__weakref__", "__module__", "__doc__", "__annotations__", "__slotnames__"),
+    *("__firstlineno__", "__static_attributes__"),
     "_abc_impl",
 }
 

@@ -155,7 +155,7 @@ def test_editing_what_a_model_reads_retrains_that_model_alone(project, capfd):
         assert f"{6 - remaining} runs stored, {remaining} remaining" in capfd.readouterr().err
 
 
-def test_a_model_that_changes_its_inputs_spoils_no_other_run(project):
+def test_a_model_that_changes_its_inputs_spoils_no_other_run(project, dgl):
     project.model("x.zero_()\ngraph.ndata['h'] = x\ngraph.adj_tensors('csc')[1].zero_()")
     suite = project.suite(["net.py:Net", "sage", "gcn"])
     after = bench.run(suite, jobs=1).set_index("model").loc[["sage", "gcn"], ["val", "mean"]]
