@@ -66,7 +66,7 @@ def _data(results: Results) -> dict[str, Any]:
     return {
         "description": results.description,
         "verdict": overall_verdict(results, compare(results)) if results.candidate else "",
-        "caption": captions.sentences(*main_notes(results, board, "Bold")),
+        "caption": captions.sentences(*main_notes(results, board, texts, "Bold")),
         "notes": [
             note
             for note in (

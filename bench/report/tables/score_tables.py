@@ -6,7 +6,7 @@ import pandas as pd
 
 from bench.analysis.breakdown import MIN_NODES
 from bench.analysis.comparison import Comparison
-from bench.analysis.ranks import standings
+from bench.analysis.ranks import field
 from bench.analysis.results import Results
 from bench.analysis.scores import AGGREGATOR, BASELINE, aggregation_verdicts, variant_verdicts
 from bench.analysis.significance import LEVEL
@@ -19,18 +19,19 @@ TIED = "†"
 
 def main_table(results: Results, board: pd.DataFrame, emphasis: str = "Bold") -> Table:
     """Every score, with models in order of mean rank. Nothing in it depends on the machine."""
-    ranked = standings(results, board)
-    rank = dict(zip(ranked.table["model"], ranked.table["mean_rank"], strict=True))
+    among = field(results, board)
+    rank = among.mean_ranks().to_dict()
     models = list(dict.fromkeys([*rank, *results.models["model"]]))
     cells, datasets = cell_texts(results, board), list(results.datasets["dataset"])
     header = ["model", *datasets]
     rows = [[model, *(cells[model, dataset] for dataset in datasets)] for model in models]
-    notes = main_notes(results, board, emphasis)
+    notes = main_notes(results, board, cells, emphasis)
     if rank and len(datasets) > 1:
         header.append("mean rank")
         for row in rows:
             row.append(number(rank.get(row[0], float("nan")), ".1f"))
-        notes.append(f"Mean rank is over {ranked_over(results, ranked.datasets)}; 1 is best.")
+        over = ranked_over(results, list(among.ranks.index))
+        notes.append(f"Mean rank is over {over}; 1 is best.")
     notes += [captions.search(results, board), captions.sampling(results)]
     return Table(header, rows, captions.sentences(*notes)).narrowest("dataset")
 
@@ -45,7 +46,9 @@ def cell_texts(results: Results, board: pd.DataFrame) -> dict[tuple[str, str], s
     }
 
 
-def main_notes(results: Results, board: pd.DataFrame, emphasis: str) -> list[str]:
+def main_notes(
+    results: Results, board: pd.DataFrame, cells: dict[tuple[str, str], str], emphasis: str
+) -> list[str]:
     """How to read the cells."""
     notes = [captions.cells(results)]
     if _is_contest(board):
@@ -53,7 +56,7 @@ def main_notes(results: Results, board: pd.DataFrame, emphasis: str) -> list[str
     if board["tied"].any():
         test = f"Hsu's test at level {LEVEL}, {captions.overlap(results)}"
         notes.append(f"{TIED} cannot be told from the best ({test}).")
-    if any("(n=" in cell for cell in cell_texts(results, board).values()):
+    if any("(n=" in cell for cell in cells.values()):
         notes.append("(n=…) counts the finished runs where some lack; fewer runs rank lower.")
     return notes
 
