@@ -80,13 +80,21 @@ class Backlog:
         """Whether the job is still to be done, while an outdated run holds its key."""
         return job.identity not in self.known and self.store.get("runs", job.key) is not None
 
-    def finish(self, executor: Executor, device: str, on_run: Callable[[Cell, Run], None]) -> None:
+    def finish(
+        self,
+        executor: Executor,
+        device: str,
+        on_run: Callable[[Cell, Run], None],
+        meanwhile: Callable[[], None],
+    ) -> None:
+        """`meanwhile` is called about once a second or more, when the workers have their jobs."""
         running: dict[Future[Reply], _Queued] = {}
         while self._queue or running:
             capacity = executor.capacity()
             while self._queue and len(running) < capacity:
                 queued = heapq.heappop(self._queue)
                 running[_submit(queued.cell, queued.job, executor, device)] = queued
+            meanwhile()
             for future in executor.some_done(running):
                 queued, reply = running.pop(future), executor.reply(future)
                 cell, job = queued.cell, queued.job

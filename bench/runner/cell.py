@@ -172,7 +172,7 @@ class Cell:
     def _search_space(self, index: int) -> tuple[list[Settings], dict[str, Any]]:
         """The starting points, of which the first is the defaults, and what else may be tried."""
         defaults, fixed = self.description.defaults, self.own[index].settings
-        starts = [self._as_run(defaults | one | fixed) for one in ({}, *self.description.starts)]
+        starts = [self.as_run(defaults | one | fixed) for one in ({}, *self.description.starts)]
         space = {k: values for k, values in self.description.space.items() if k not in fixed}
         if self.description.normalizes and self._scaling("l2") == "none":
             space.pop("normalize", None)
@@ -208,7 +208,7 @@ class Cell:
             runs, Choice(settings, own.trials, own.search if own.trials else asked)
         )
 
-    def _as_run(self, settings: Settings) -> Settings:
+    def as_run(self, settings: Settings) -> Settings:
         """Settings that train alike are written alike, and so make one key."""
         defaults = self.description.defaults
         settings = {key: like_default(value, defaults.get(key)) for key, value in settings.items()}
@@ -217,7 +217,7 @@ class Cell:
         return settings
 
     def job(self, index: int, settings: Settings, screening: bool = False) -> Job:
-        settings = self._as_run(settings)
+        settings = self.as_run(settings)
         regime = regime_of(self.suite.file.training, self._sampling(settings) is not None)
         regime = replace(regime, screening=screening)
         split, seed = index % len(self._split_keys), self.suite.file.seed + index

@@ -1,7 +1,8 @@
 """Writing down what a suite's report is made of."""
 
 import statistics
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
 from bench.data.dataset import Dataset
@@ -22,6 +23,26 @@ from bench.store.manifest import (
 from bench.suite.entries import ListedDataset
 from bench.suite.loading import Suite
 from bench.workers.assessment import majority_score
+
+# A manifest grows with the suite, so writing one after every run would take quadratic time.
+RECORDING_SHARE = 0.01
+
+
+class Recorder:
+    """Keeps the stored manifest up with the runs, for a report on a command that is killed."""
+
+    def __init__(self, backlog: Backlog, write: Callable[[], None]) -> None:
+        self._backlog, self._write, self._due = backlog, write, 0.0
+
+    def now(self) -> None:
+        start = time.process_time()
+        self._write()
+        self._backlog.outgrown = False
+        self._due = time.monotonic() + (time.process_time() - start) / RECORDING_SHARE
+
+    def if_due(self) -> None:
+        if self._backlog.outgrown and time.monotonic() >= self._due:
+            self.now()
 
 
 def dataset_entries(suite: Suite, datasets: dict[str, Dataset]) -> list[DatasetEntry]:
@@ -142,7 +163,7 @@ def _trials(cell: Cell) -> list[TrialEntry]:
             model=cell.model.name,
             split=first if cell.suite.file.select == "per-split" else None,
             trial=number,
-            settings=cell.job(first, trial.settings).settings,
+            settings=cell.as_run(trial.settings),
             val=trial.val,
             splits=len(trial.scores),
             seconds=round(trial.seconds, 4),

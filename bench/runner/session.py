@@ -17,7 +17,7 @@ from bench.runner.cell import Cell, run_count
 from bench.runner.measuring import Measuring
 from bench.runner.planning import Plan
 from bench.runner.progress import RunProgress, say
-from bench.runner.recording import build_manifest, dataset_entries
+from bench.runner.recording import Recorder, build_manifest, dataset_entries
 from bench.runner.reuse import Reuse
 from bench.store.database import Store
 from bench.store.manifest import Manifest
@@ -104,30 +104,29 @@ def run_suite(suite: Suite, options: Options, warn: Callable[[str], None] = say)
         )
         datasets = dataset_entries(suite, trainable)
 
-        def record() -> None:
-            """So that `bench report` can show the suite, even if this command is killed."""
+        def write_manifest() -> None:
             manifest = build_manifest(suite, datasets, cells, backlog, measuring)
             store.put("suites", suite.name, manifest.as_json())
             listed = {model.model for model in manifest.models} - set(suite.regulars)
             for name in (suite.against, suite.candidate):
                 if name and name in listed:
                     guests.keep(store, suite.name, manifest, name, guests.COMPARED)
-            backlog.outgrown = False
 
         def on_run(cell: Cell, run: Run) -> None:
             progress.update(cell.place, run, backlog.remaining())
-            if backlog.outgrown:
-                record()
 
         say(tally.sentence(suite))
         reuse.begin()
         _fit_workers(executor, backlog.unfinished(), measuring, gpu)
         guests.keep_last_candidate(store, suite.name)
         outcome.problems += measuring.finish(executor)
-        record()
-        with RunProgress(tally.remaining) as progress:
-            backlog.finish(executor, options.device, on_run)
-        record()
+        recorder = Recorder(backlog, write_manifest)
+        recorder.now()
+        try:
+            with RunProgress(tally.remaining) as progress:
+                backlog.finish(executor, options.device, on_run, recorder.if_due)
+        finally:
+            recorder.now()
         outcome.problems += [_problem(cell, runs) for cell, runs in backlog.problems.items()]
         outcome.manifest = guests.leaderboard_of(store, suite.name)
         return outcome

@@ -1,13 +1,14 @@
 """Equal budgets, variants, and searches that are cut short."""
 
 import json
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 import bench
 from bench.errors import InputError
-from bench.runner import session
+from bench.runner import recording, session
 from bench.runner.session import Options, run_suite
 from bench.suite.loading import load_suite
 from tests.runner.projects import GRAPH, Project
@@ -116,6 +117,23 @@ def test_an_interrupted_search_reports_its_finished_cells(project, monkeypatch):
         bench.run(project.suite(["mlp", "gcn"]), trials=2, jobs=1)
     board = bench.load_results().leaderboard()
     assert board[["model", "n", "trials"]].to_numpy().tolist() == [["mlp", 3, 2], ["gcn", 0, 0]]
+
+
+def test_the_manifest_is_written_as_often_as_its_cost_allows(monkeypatch):
+    clock, written = SimpleNamespace(now=0.0), []
+
+    def write():
+        written.append(clock.now)
+        clock.now += 0.5
+
+    times = SimpleNamespace(monotonic=lambda: clock.now, process_time=lambda: clock.now)
+    monkeypatch.setattr(recording, "time", times)
+    backlog = SimpleNamespace()
+    recorder = recording.Recorder(backlog, write)
+    for second in range(300):
+        clock.now, backlog.outgrown = second, second < 110 or backlog.outgrown
+        recorder.if_due()
+    assert written == [0, 51, 102, 153]
 
 
 def test_set_makes_a_variant_of_a_baseline_and_wins_over_the_suite(project):
