@@ -3,10 +3,12 @@
 import json
 import os
 import pickle
+import sqlite3
 import statistics
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -96,6 +98,12 @@ def test_advice_and_metrics(benchmark, report, release, tmp_path):
     assert shares[0] <= 1 / 10 and shares[1] <= 1 / 3
 
 
+def epochs_trained(out):
+    """Unlike the time, this does not move with the machine's load."""
+    with closing(sqlite3.connect(out / "store.sqlite")) as store:
+        return store.execute("SELECT sum(json_extract(value, '$.epochs')) FROM runs").fetchone()[0]
+
+
 def test_a_search_of_the_same_spaces(benchmark, report, release, tmp_path):
     for entry in load_suite("heterophily").datasets:
         real(entry.name)
@@ -122,8 +130,10 @@ def test_a_search_of_the_same_spaces(benchmark, report, release, tmp_path):
         lambda: [search(code) for code in (TODAY, release)], rounds=1
     )
     gain = val - old_val
+    epochs, old_epochs = (epochs_trained(tmp_path / code.name) for code in (TODAY, release))
     report(
         f"search: {now / then:.2f} of the release's time (target 0.5); {now:.0f} s / {then:.0f} s; "
+        f"{epochs / old_epochs:.2f} of its epochs; "
         f"validation on unused splits {val.mean():.2f} / {old_val.mean():.2f}, a gain of "
         f"{gain.mean():+.2f} with a standard error of {gain.sem():.2f} over {len(gain)} cells"
     )
