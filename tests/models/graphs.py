@@ -38,19 +38,21 @@ def train_labels(nodes):
     return torch.where(torch.arange(nodes) % 3 == 0, torch.arange(nodes) % CLASSES, -1)
 
 
-def inputs(model, adjacency, features, sparse=False, order=slice(None)):
+def inputs(model, adjacency, features, sparse=False, order=slice(None), device="cpu"):
     """What the model's `forward` takes. `adjacency[u, v]` is an edge from u to v."""
     stored = sp.csr_array(features[order]) if sparse else features[order]
     incoming = sp.csr_array(adjacency[order][:, order].T)
     view = View(incoming, stored, simple=not (incoming != incoming.T).nnz)
     known = train_labels(len(features)).numpy()[order]
-    return Inputs(view, known, model, class_form(type(model)), "cpu").given_to(lambda *given: given)
+    return Inputs(view, known, model, class_form(type(model)), device).given_to(
+        lambda *given: given
+    )
 
 
 def gradients(output, parameters):
     """Along a fixed direction, so that every output counts."""
     direction = torch.randn(output.shape, generator=torch.Generator().manual_seed(0))
-    return torch.autograd.grad((output * direction).sum(), list(parameters))
+    return torch.autograd.grad((output * direction.to(output.device)).sum(), list(parameters))
 
 
 def assert_close(ours, theirs):
