@@ -6,26 +6,56 @@ Runs that the store in DIR holds are taken before the published ones.
 """
 
 import argparse
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bench.outputs import publish_manifest
 from bench.runner.session import Options, run_suite
+from bench.store.manifest import FILE_NAME, Manifest, TrialEntry, read_manifest
 from bench.store.published import published_suites
-from bench.suite.loading import load_suite
+from bench.suite.loading import Suite, load_suite
 
 HERE = Path(__file__).parent
 
 
-def refresh(name: str, out: Path) -> None:
-    outcome = run_suite(load_suite(name), Options(out, borrow=True))
+def computed(suite: Suite, out: Path) -> Manifest:
+    outcome = run_suite(suite, Options(out, borrow=True))
     if outcome.problems or outcome.manifest is None:
         raise SystemExit("\n".join(outcome.problems))
     if guests := [model.model for model in outcome.manifest.models if model.origin]:
-        raise SystemExit(f"{out} has other rows under {name}: {guests}. Give another --out.")
-    for cell in outcome.manifest.cells:
+        raise SystemExit(f"{out} has other rows under {suite.name}: {guests}. Give another --out.")
+    return outcome.manifest
+
+
+def searched_part(suite: Suite) -> Suite:
+    """A suite with searched settings is published on the datasets that have them so far."""
+    searched = {dataset for tables in suite.tuned.values() for dataset in tables}
+    return replace(
+        suite, datasets=[one for one in suite.datasets if one.name in searched] or suite.datasets
+    )
+
+
+def trials_behind(manifest: Manifest, *searches: Sequence[TrialEntry]) -> list[TrialEntry]:
+    """For each cell, the trials of the first of these searches that chose its settings."""
+    found: list[TrialEntry] = []
+    for cell in manifest.cells:
+        for trials in searches:
+            own = [one for one in trials if (one.dataset, one.model) == (cell.dataset, cell.model)]
+            if [one.settings for one in own if one.chosen] == [cell.settings]:
+                found += own
+                break
+    return found
+
+
+def refresh(name: str, out: Path, new_trials: Sequence[TrialEntry] = ()) -> None:
+    manifest, file = computed(searched_part(load_suite(name)), out), HERE / name / FILE_NAME
+    earlier = read_manifest(file).trials if file.exists() else []
+    manifest.trials = trials_behind(manifest, new_trials, earlier)
+    for cell in manifest.cells:
         for run in cell.runs:
             run.published = False  # in these results it is not borrowed
-    publish_manifest(outcome.manifest, HERE / name, check=False)
+    publish_manifest(manifest, HERE / name, check=False)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ SCORE_NAMES = {
     "macro_f1": "macro-F1",
     "balanced_accuracy": "balanced accuracy",
 }
+MOST_NAMED = 5
 
 
 def sentences(*parts: str) -> str:
@@ -79,6 +80,18 @@ def overlap(results: Results) -> str:
     return "corrected for overlapping splits" + " where there are several" * bool(shared.any())
 
 
+def _budget(cells: pd.DataFrame) -> str:
+    """Of one dataset. The commonest budget's models are named only if they are few."""
+    groups = _grouped((count(row.trials, "trial"), row.model) for row in cells.itertuples())
+    usual = max(groups, key=lambda trials: len(groups[trials]))
+    if len(groups) == 1:
+        return f"{usual} for every model"
+    if len(groups[usual]) > MOST_NAMED:
+        del groups[usual]
+        groups[usual] = ["every other model"]
+    return " and ".join(f"{trials} for {', '.join(models)}" for trials, models in groups.items())
+
+
 def search(results: Results, board: pd.DataFrame) -> str:
     """Each model's search budget, and what the way of choosing implies."""
     scored = board[(board["n"] > 0) & ~board["self_reported"]]
@@ -86,14 +99,7 @@ def search(results: Results, board: pd.DataFrame) -> str:
         return ""
     if not scored["trials"].any():
         return "Settings were not searched (0 trials for every model)."
-    budgets = []
-    for dataset, rows in scored.groupby("dataset", sort=False):
-        groups = _grouped((count(row.trials, "trial"), row.model) for row in rows.itertuples())
-        phrases = [
-            f"{trials} for {', '.join(models) if len(groups) > 1 else 'every model'}"
-            for trials, models in groups.items()
-        ]
-        budgets.append((" and ".join(phrases), dataset))
+    budgets = [(_budget(rows), dataset) for dataset, rows in scored.groupby("dataset", sort=False)]
     runs = finished(results)
     searched = runs[runs["trials"] > 0]
     kinds = {

@@ -166,3 +166,11 @@ def test_the_page_says_how_many_runs_reached_the_epoch_limit(tmp_path):
 
     text = page(build({"texas": PAIR}, runs=epochs, stopping=(300, 40)), tmp_path)
     assert "2 of 6 runs reached the limit (gcn 2)." in text
+
+
+def test_a_budget_that_many_models_share_does_not_list_them(tmp_path):
+    def run(dataset, model, *_):
+        return {"trials": 0 if model == "b" else 8}
+
+    text = page(build({"texas": dict.fromkeys("abcdefg", PAIR["mlp"])}, runs=run), tmp_path)
+    assert "Search budget: 0 trials for b and 8 trials for every other model." in text
