@@ -28,12 +28,14 @@ def computed(suite: Suite, out: Path) -> Manifest:
     return outcome.manifest
 
 
+def searched(suite: Suite) -> set[str]:
+    return {dataset for tables in suite.tuned.values() for dataset in tables}
+
+
 def searched_part(suite: Suite) -> Suite:
     """A suite with searched settings is published on the datasets that have them so far."""
-    searched = {dataset for tables in suite.tuned.values() for dataset in tables}
-    return replace(
-        suite, datasets=[one for one in suite.datasets if one.name in searched] or suite.datasets
-    )
+    done = searched(suite)
+    return replace(suite, datasets=[d for d in suite.datasets if d.name in done] or suite.datasets)
 
 
 def trials_behind(manifest: Manifest, *searches: Sequence[TrialEntry]) -> list[TrialEntry]:
