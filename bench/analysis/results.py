@@ -49,7 +49,7 @@ RUN_COLUMNS = [
     "trials",  # search budget behind these settings; 0 for none
     "budget",  # the trials that were asked for, which a small space may not use up
     "select",  # how the search chose: pooled or per-split
-    "design",  # of the search: 1 ran every trial in full, and 2 drops poor ones in stages
+    "design",  # of the search: 1 ran every trial in full, and later ones drop poor ones in stages
     "searched_on",  # same, other or unknown data and [training] values
     *SIDE_SCORES,  # on the test nodes; NaN for a run of format 1
     "one_class",  # it gave every test node the same class

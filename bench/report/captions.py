@@ -113,7 +113,7 @@ def search(results: Results, board: pd.DataFrame) -> str:
     for kind, rows in searched.groupby("select"):
         who = f" of {_which(runs, rows)}" * (len(rows) < len(searched))
         notes.append(f"Settings{who} were chosen {kinds[kind]}.")
-    if not (staged := searched[searched["design"] == 2]).empty:
+    if not (staged := searched[searched["design"] > 1]).empty:
         who = f" for {_which(runs, staged)}, but not for the rest" * (len(staged) < len(searched))
         notes.append(f"Poor trials were dropped in stages{who}.")
     if which := _which(runs, searched[searched["searched_on"] == "other"]):

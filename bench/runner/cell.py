@@ -191,7 +191,9 @@ class Cell:
             design=DESIGN,
         )
         tried = self.tried[first] = []
-        steps = search(starts, space, plan, file.seed + first, tried)
+        # With one seed for all datasets, an unlucky draw would hold a model back on every one.
+        seed = file.seed + first + int(self.dataset.fingerprint[:8], 16)
+        steps = search(starts, space, plan, seed, tried)
         asks = next(steps)
         while True:
             done = yield [self.job(ask.run, ask.settings, ask.screening) for ask in asks]

@@ -1,5 +1,6 @@
 """The settings that a search tries."""
 
+import random
 from collections.abc import Generator, Mapping, Sequence
 from typing import Any
 
@@ -87,16 +88,28 @@ def _filled(
         known = {name: value for name, value in drawn.items() if value is not None}
         among = {name: dimensions[name] for name in known}
         study.add_trial(optuna.trial.create_trial(params=known, distributions=among, value=score))
-    batch, repeats = list(batch), 0
+    batch, repeats, rng = list(batch), 0, random.Random(seed)
     while len(batch) < size and repeats < MAX_REPEATS:
         study.sampler = guided if tried and repeats < 3 else blind
         trial = study.ask(dimensions)
         study.tell(trial, state=optuna.trial.TrialState.FAIL)  # so that it guides no other
         settings = base | {name: _value(space[name], v) for name, v in trial.params.items()}
+        if not tried:
+            settings |= _untried(space, batch, rng)
         is_new = settings not in batch and all(settings != earlier for earlier, _ in tried)
         batch += [settings] * is_new
         repeats = 0 if is_new else repeats + 1
     return batch
+
+
+def _untried(space: Space, batch: list[Settings], rng: random.Random) -> Settings:
+    """A listed value that the batch lacks, for each setting. A few blind draws often miss one."""
+    lacking = {
+        name: [value for value in values if all(one[name] != value for one in batch)]
+        for name, values in space.items()
+        if isinstance(values, list)
+    }
+    return {name: rng.choice(values) for name, values in lacking.items() if values}
 
 
 def _distribution(values: list[Any] | dict[str, Any]) -> Any:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from bench.search.proposals import Settings, Space, proposals
 
 # Raise it when the same budget would buy other runs. 1 scored every trial in full on three splits.
-DESIGN = 2
+# 2 drew the same random trials on every dataset, and could leave a listed value untried.
+DESIGN = 3
 # With fewer validation nodes, one split's score is off by two points or so, and stages take two.
 FEW_NODES = 500
 

@@ -40,6 +40,14 @@ def test_no_setting_is_tried_twice_and_a_small_space_ends_the_search():
     assert sorted(one["width"] for one in tried) == [8, 16, 32]
 
 
+@settings(max_examples=10)
+@given(st.integers(0, 2**32))
+def test_the_first_trials_leave_no_listed_value_untried(seed):
+    space = {"width": [4, 8, 16, 32], "rate": [0.0, 0.001, 0.01, 0.1, 0.3, 1.0]}
+    tried = play(bowl, 6, space, seed)
+    assert {name: sorted({one[name] for one in tried}) for name in space} == space
+
+
 def test_starting_points_come_first_and_widen_the_space():
     starts = [START, START | {"rate": 0.5, "other": "theirs"}]
     assert play(bowl, 3, starts=starts)[:2] == starts
