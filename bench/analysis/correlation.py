@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from bench.analysis.families import MIN_FAMILIES, families
 from bench.analysis.results import Results
 from bench.analysis.scores import BASELINE
 from bench.analysis.significance import DECIMALS, LEVEL
@@ -48,7 +49,7 @@ def correlations(results: Results, board: pd.DataFrame) -> list[Correlations]:
     scored = results.datasets[results.datasets["dataset"].isin(board["dataset"][board["n"] > 0])]
     # Further protocols of a graph repeat its metrics and are no new evidence.
     graphs = scored.drop_duplicates("graph")
-    real = graphs["generator"] == ""
+    real, family = graphs["generator"] == "", families(results)
     found = []
     for kind, group in (("real", graphs[real]), ("generated", graphs[~real])):
         if len(group) < MIN_GRAPHS:
@@ -61,7 +62,7 @@ def correlations(results: Results, board: pd.DataFrame) -> list[Correlations]:
             if model != BASELINE:
                 targets["gain"] = rows["gain"]
             for target, outcome in targets.items():
-                table, winner = correlate(values, outcome)
+                table, winner = correlate(values, outcome, family)
                 if len(table):
                     tables.append(table.assign(model=model, target=target)[COLUMNS])
                     first, second = [*table["metric"], ""][:2]
@@ -73,12 +74,15 @@ def correlations(results: Results, board: pd.DataFrame) -> list[Correlations]:
     return found
 
 
-def correlate(metrics: pd.DataFrame, outcome: pd.Series) -> tuple[pd.DataFrame, bool]:
+def correlate(
+    metrics: pd.DataFrame, outcome: pd.Series, family: pd.Series
+) -> tuple[pd.DataFrame, bool]:
     """Each column of `metrics` against `outcome`, and whether the first row is a clear winner.
 
     A metric counts on the graphs where it is defined, and gets no row if they are too few or it is
     constant there. `low` and `high` are the percentile bootstrap interval of Spearman's ρ. `p` is
     how often, with the outcomes shuffled, *any* metric does as well (Westfall and Young 1993).
+    Both move whole families, and are missing if those are too few.
     """
     outcome = outcome.dropna()
     x = metrics.loc[outcome.index].to_numpy(dtype=float).round(DECIMALS)
@@ -86,9 +90,10 @@ def correlate(metrics: pd.DataFrame, outcome: pd.Series) -> tuple[pd.DataFrame, 
     if len(y) < MIN_GRAPHS or not x.size:
         return pd.DataFrame(), False
     random = np.random.default_rng(0)
-    draws = random.multinomial(len(y), np.full(len(y), 1 / len(y)), size=RESAMPLES)
-    weights = np.vstack([np.ones(len(y)), draws])  # row 0 is the sample itself
-    shuffled = y[random.random((PERMUTATIONS, len(y))).argsort(axis=1)]
+    groups, names = pd.factorize(family[outcome.index])
+    draws = random.multinomial(len(names), np.full(len(names), 1 / len(names)), size=RESAMPLES)
+    weights = np.vstack([np.ones(len(names)), draws])[:, groups]  # row 0 is the sample itself
+    shuffled = y[_family_shuffles(groups, random)]
 
     spearman = np.full((len(weights), x.shape[1]), np.nan)
     pearson = np.full(x.shape[1], np.nan)
@@ -112,10 +117,25 @@ def correlate(metrics: pd.DataFrame, outcome: pd.Series) -> tuple[pd.DataFrame, 
     table = table.assign(
         spearman=spearman[0, order], pearson=pearson[order], low=low, high=high, p=p
     )
-    if p[0] >= LEVEL or len(order) < 2:
+    too_few = [len(set(groups[np.isfinite(x[:, column])])) < MIN_FAMILIES for column in order]
+    table.loc[too_few, ["low", "high", "p"]] = np.nan
+    if too_few[0] or p[0] >= LEVEL or len(order) < 2:
         return table, False
     lead = np.abs(spearman[1:, order[0]]) - np.abs(spearman[1:, order[1]])
     return table, bool(np.nanquantile(lead, LEVEL / 2) > 1e-9)
+
+
+def _family_shuffles(groups: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """[PERMUTATIONS, graphs] indices: each family takes the outcomes of one other family.
+
+    It takes them in turn from a random start, and goes round again if it is the larger.
+    """
+    sizes, members = np.bincount(groups), groups.argsort(kind="stable")
+    starts, places = sizes.cumsum() - sizes, members.argsort()
+    donors = random.random((PERMUTATIONS, len(sizes))).argsort(axis=1)
+    offsets = random.integers(sizes[donors])[:, groups]
+    donors = donors[:, groups]
+    return members[starts[donors] + (places + offsets) % sizes[donors]]
 
 
 def _defined_together(x: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -15,8 +15,9 @@ RANDOM = np.random.default_rng(0)
 X, NOISE = RANDOM.normal(size=(2, 20))
 
 
-def rows(outcome, **metrics):
-    table, winner = correlate(pd.DataFrame(metrics), pd.Series(outcome, dtype=float))
+def rows(outcome, family=None, **metrics):
+    family = pd.Series(range(len(outcome)) if family is None else family)
+    table, winner = correlate(pd.DataFrame(metrics), pd.Series(outcome, dtype=float), family)
     return table.set_index("metric") if len(table) else table, winner
 
 
@@ -63,10 +64,37 @@ def test_p_is_the_share_of_shuffles_in_which_any_metric_does_as_well():
 def test_many_useless_metrics_rarely_give_a_finding():
     random = np.random.default_rng(1)
     tables = [
-        correlate(pd.DataFrame(random.random((13, 27))), pd.Series(random.random(13)))[0]
+        rows(random.random(13), **{str(at): random.random(13) for at in range(27)})[0]
         for _ in range(40)
     ]
     assert sum(table["p"].min() < 0.05 for table in tables) <= 5  # uncorrected, about 30 would
+
+
+def test_useless_metrics_rarely_give_a_finding_when_related_graphs_are_alike():
+    random = np.random.default_rng(2)
+    family = random.permutation(np.repeat(range(8), [5, 4, 3, 3, 2, 1, 1, 1]))
+    findings = np.zeros(2)
+    for _ in range(60):
+        y, *x = random.normal(size=(6, 8))[:, family] + 0.3 * random.normal(size=(6, 20))
+        metrics = dict(zip("abcde", x, strict=True))
+        findings += [rows(y, by, **metrics)[0]["p"].min() < 0.05 for by in (family, None)]
+    by_family, by_graph = findings
+    assert by_family <= 6 and by_graph >= 20
+
+
+def test_copies_of_a_graph_in_its_family_add_no_evidence():
+    x, y = X[:8], X[:8] + NOISE[:8]
+    once = rows(y, m=x)[0]
+    thrice = rows(np.tile(y, 3), np.tile(range(8), 3), m=np.tile(x, 3))[0]
+    pd.testing.assert_frame_equal(thrice, once.assign(n=24))
+
+
+def test_three_families_get_a_coefficient_and_no_verdict():
+    gains = {f"graph{at}": at / 50 for at in range(12)}
+    (real,) = found(gains, **{name: {"family": "abc"[at % 3]} for at, name in enumerate(gains)})
+    assert set(real.table["spearman"]) == {1}
+    assert real.table[["low", "high", "p"]].isna().all(axis=None)
+    assert not real.leaders["winner"].any()
 
 
 def test_a_winner_must_separate_from_the_runner_up():

@@ -1,14 +1,12 @@
 """The tables that judge the forecasts."""
 
-import pandas as pd
-
 from bench.analysis.correlation import MIN_GRAPHS, RESAMPLES
 from bench.analysis.forecasts import outcomes, track_record
 from bench.analysis.results import Results
 from bench.analysis.scores import BASELINE
 from bench.report.captions import sentences
 from bench.report.tables.graph_tables import interval
-from bench.report.tables.table import MISSING, Table, number
+from bench.report.tables.table import Table, number
 
 
 def target_name(models: tuple[str, ...]) -> str:
@@ -27,7 +25,7 @@ def record_table(results: Results) -> Table:
             number(100 * row.error, ".1f"),
             number(row.held, ".0%"),
             number(row.spearman, ".2f"),
-            interval(row.low, row.high) if pd.notna(row.low) else MISSING,
+            interval(row.low, row.high),
         ]
         for row in record.itertuples()
     ]

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from bench.analysis.correlation import PERMUTATIONS, RESAMPLES, Correlations
+from bench.analysis.families import MIN_FAMILIES, family_of
 from bench.analysis.results import Results
 from bench.analysis.scores import AGGREGATOR, BASELINE
 from bench.analysis.significance import LEVEL
@@ -71,7 +72,7 @@ def _where(some: pd.DataFrame, rows: pd.DataFrame) -> str:
 
 
 def interval(low: float, high: float, form: str = ".2f") -> str:
-    return f"{number(low, form)} to {number(high, form)}"
+    return MISSING if pd.isna(low) else f"{number(low, form)} to {number(high, form)}"
 
 
 def focus(found: Correlations) -> tuple[str, str]:
@@ -84,9 +85,12 @@ def correlation_method(results: Results, found: Correlations) -> str:
     """Which graphs are the points."""
     used = results.datasets[results.datasets["dataset"].isin(found.datasets)]
     repeats = results.datasets["graph"].isin(used["graph"]).sum() > len(used)
-    gains = (found.table["target"] == "gain").any()
+    gains, families = (found.table["target"] == "gain").any(), family_of(used).nunique()
     return sentences(
         f"Each of {len(used)} {found.kind} graphs is one point.",
+        f"Intervals and p treat the graphs of a family as one draw, and there are {families}."
+        if MIN_FAMILIES <= families < len(used)
+        else "",
         "These metrics may read test labels, so they describe a graph and are no forecasts.",
         "A graph listed under several protocols counts once, under the first." if repeats else "",
         "A test score mostly tells how easy a dataset is.",
@@ -100,8 +104,10 @@ def correlation_method(results: Results, found: Correlations) -> str:
         f"datasets scored by {SCORE_NAMES[found.score]}."
         if used["score"].nunique() > 1
         else "",
-        "With so few graphs the intervals are rough, often too narrow: go by p."
-        if len(used) < 10
+        f"Intervals and p need {MIN_FAMILIES} families of graphs, and these are {families}."
+        if families < MIN_FAMILIES
+        else "The intervals rest on few draws, and are often too narrow: go by p."
+        if families < 10
         else "",
     )
 
@@ -122,7 +128,7 @@ def focus_table(found: Correlations, model: str, target: str) -> Table:
     caption = (
         f"Each metric against {model}'s {TARGET_NAMES[target]}, on the n graphs where it is "
         f"defined; a constant metric is left out. The interval is Spearman's, from {RESAMPLES:,} "
-        f"bootstrap samples of graphs. p is corrected for trying {len(rows)} metrics: it is how "
+        f"bootstrap samples of families. p is corrected for trying {len(rows)} metrics: it is how "
         f"often any of them does as well in {PERMUTATIONS:,} shuffles."
     )
     return Table(["metric", "n", "Spearman", "95% interval", "Pearson", "p"], rows, caption)
