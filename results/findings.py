@@ -1,16 +1,29 @@
 """Prints the figures of docs/findings.md from the published results: python results/findings.py"""
 
+from dataclasses import replace
+from itertools import combinations
+
 import pandas as pd
 
-from bench.analysis.correlation import correlations
+from bench.analysis.correlation import correlate, correlations, metric_values
+from bench.analysis.families import by_family, families, interval
 from bench.analysis.forecasts import outcomes, track_record
+from bench.analysis.ranks import HOMOPHILOUS, adjusted_homophily
 from bench.analysis.results import Results
-from bench.analysis.scores import leaderboard, verdicts
+from bench.analysis.scores import BASELINE, finished, leaderboard, verdicts
 from bench.analysis.significance import paired_test
 from bench.metrics import Value
 from bench.metrics.advice import graph_verdict_of
 from bench.outputs import results_of
 from bench.store.published import published_manifest
+
+BLIND = ["majority", "trees", "mlp"]
+KINDS = {
+    "heterophily": ["acmgcn", "h2gcn", "gprgnn", "chebnet2", "fagcn", "mixhop", "linkx", "dirgnn"],
+    "plain": ["sgc", "gcn", "sage", "gat", "resgcn", "ressage", "appnp", "gcnii"],
+    "trees": ["trees", "trees-graph"],
+    "mlp": ["mlp"],
+}
 
 
 def published(suite: str) -> Results:
@@ -23,6 +36,74 @@ def show(title: str, table: pd.DataFrame) -> None:
 
 def points(gain: float, low: float, high: float) -> str:
     return f"{100 * gain:+.1f} [{100 * low:+.1f}, {100 * high:+.1f}]"
+
+
+def over_families(results: Results, gains: pd.DataFrame) -> pd.Series:
+    """Each column's mean and interval, from a row for each dataset."""
+    means = by_family(gains, families(results))
+    ends = interval(means.to_numpy())
+    return pd.Series(map(points, means.mean(), *ends), index=gains.columns)
+
+
+def best_of(results: Results, models: list[str]) -> pd.Series:
+    """Each dataset's mean test score, of whichever model validates best on each split."""
+    runs = finished(results)
+    runs = runs[runs["model"].isin(models)]
+    best = runs.loc[runs.groupby(["dataset", "split"], sort=False)["val"].idxmax()]
+    return best.groupby("dataset", sort=False)["test"].mean()
+
+
+def graph_gains(results: Results) -> pd.DataFrame:
+    """Over the MLP: of `gcn`, and of the best model that sees the graph."""
+    seeing = [name for name in results.models["model"] if name not in BLIND]
+    scores = pd.DataFrame({"gcn": best_of(results, ["gcn"]), "best": best_of(results, seeing)})
+    return scores.sub(best_of(results, [BASELINE]), axis=0)
+
+
+def metrics_against_gains(suite: str) -> None:
+    results, columns = published(suite), {}
+    values = metric_values(results).drop(columns=list(results.forecast_models))
+    for model, gains in graph_gains(results).items():
+        columns[model] = {
+            r.metric: f"{r.spearman:.2f} [{r.low:.2f}, {r.high:.2f}] p={r.p:.3f}"
+            for r in correlate(values, gains, families(results))[0].itertuples()
+        }
+    show(f"Spearman's ρ with the gain of a model, on {suite}", pd.DataFrame(columns))
+
+
+def forecasts_of_searched_models() -> None:
+    """The forecasts were designed on the graphs of `correlation`, and are for three models only."""
+    results = published("broad")
+    seeing = tuple(name for name in results.models["model"] if name not in BLIND)
+    earlier = results.datasets["dataset"].isin(published("correlation").datasets["dataset"])
+    for kind, chosen in {"earlier": earlier, "newer": ~earlier}.items():
+        part = replace(results, datasets=results.datasets[chosen])
+        show(f"Forecasts on broad's {kind} graphs", track_record(part).round(3))
+        part = replace(part, forecast_models=results.forecast_models | {"graph_gain": seeing})
+        show("The same, against the best of all graph models", track_record(part).round(3))
+
+
+def kinds_of_model() -> None:
+    results = published("broad")
+    best = pd.DataFrame({kind: best_of(results, models) for kind, models in KINDS.items()})
+    show("The best of each kind, by validation", (100 * best).round(1))
+    gains = pd.DataFrame({f"{a} minus {b}": best[a] - best[b] for a, b in combinations(KINDS, 2)})
+    low = adjusted_homophily(results)[gains.index] < HOMOPHILOUS
+    parts = {"all": gains, "heterophilous": gains[low], "homophilous": gains[~low]}
+    columns = {
+        f"{kind} ({len(part)})": over_families(results, part) for kind, part in parts.items()
+    }
+    show("Kinds of model", pd.DataFrame(columns))
+
+
+def search_against_defaults() -> None:
+    defaults = published("broad-defaults")
+    pairs = finished(defaults).merge(finished(published("broad")), on=["dataset", "model", "split"])
+    pairs["gain"] = pairs["test_y"] - pairs["test_x"]
+    gains = pairs.pivot_table("gain", "dataset", "model").drop(columns="majority")
+    gains = gains[gains.mean().sort_values().index].assign(mean=gains.mean(axis=1))
+    show("Searched minus default settings", over_families(defaults, gains).to_frame("gain"))
+    show("The same, by graph", (100 * gains["mean"]).round(1).to_frame())
 
 
 def metrics_against_gcn(suite: str) -> None:
@@ -94,7 +175,7 @@ def few_labels() -> None:
 
 def pooled_search() -> None:
     strict = published("webkb-strict")
-    pairs = strict.runs.merge(published("heterophily").runs, on=["dataset", "model", "split"])
+    pairs = strict.runs.merge(published("correlation").runs, on=["dataset", "model", "split"])
     pairs["gain"] = pairs["test_y"] - pairs["test_x"]
     ratios, cells = strict.datasets.set_index("dataset")["test_ratio"], {}
     for (dataset, model), gains in pairs.groupby(["dataset", "model"])["gain"]:
@@ -105,6 +186,11 @@ def pooled_search() -> None:
 
 
 if __name__ == "__main__":
+    kinds_of_model()
+    search_against_defaults()
+    forecasts_of_searched_models()
+    for name in "correlation", "forecast", "broad":
+        metrics_against_gains(name)
     metrics_against_gcn("correlation")
     forecasts("forecast")
     forecasts("correlation")

@@ -17,6 +17,8 @@ from tests.runner.projects import Project
 
 SUITES = (
     "broad",
+    "broad-defaults",
+    "broad-small",
     "correlation",
     "forecast",
     "heterophily",
@@ -53,6 +55,20 @@ def test_an_equal_budget_searches_only_the_candidate(mirror, tmp_path):
     suite = load_suite("heterophily", ["texas"], trials=16, candidate=variant)
     tally = run_suite(suite, Options(tmp_path, dry_run=True)).tally
     assert tally == (0, 16 * 10, 16 * 2 + 3 * 2 + 1 * 2 + 10)
+
+
+def test_broad_small_holds_broads_own_runs_on_one_graph_a_family():
+    small, broad = published_manifest("broad-small"), published_manifest("broad")
+    assert len({dataset.family for dataset in small.datasets}) == len(small.datasets) == 9
+    assert len(small.cells) == 9 * len(MODELS)
+    assert all(cell in broad.cells for cell in small.cells)
+
+
+def test_a_search_on_broad_small_borrows_every_baseline(mirror, tmp_path):
+    variant = {"model": "gcn", "name": "mine", "settings": {"layers": 4}}
+    suite = load_suite("broad-small", ["wisconsin", "cora"], trials=8, candidate=variant)
+    tally = run_suite(suite, Options(tmp_path, dry_run=True)).tally
+    assert tally.published == 2 * len(MODELS) * 5
 
 
 def test_retraining_a_sample_gives_the_published_scores(mirror, tmp_path):

@@ -11,6 +11,7 @@ from bench.report.folder import write_report
 from bench.report.markdown import table_text
 from bench.report.page.building import page
 from bench.report.tables.score_tables import main_table
+from bench.report.tables.table import Table
 
 START, END = "<!-- bench:start -->", "<!-- bench:end -->"
 
@@ -18,14 +19,16 @@ START, END = "<!-- bench:start -->", "<!-- bench:end -->"
 def publish(results: Results, to: Path, check: bool, extras: dict[str, str] | None = None) -> bool:
     """Bring `to` up to date, and say whether it already was. With `check`, write nothing."""
     if to.suffix.lower() == ".md" and not to.is_dir():
-        return _publish_table(results.labelled(), to, check)
+        labelled = results.labelled()
+        return publish_table(main_table(labelled, leaderboard(labelled)), to, check)
     if to.exists() and not to.is_dir():
         raise InputError(f"Cannot publish to {to}: name a folder, or a file that ends in .md.")
     extras = {**(extras or {}), "index.html": page(results.labelled())}
     return write_report(results, to, extras, check=check, way_out="publish to another folder")
 
 
-def _publish_table(results: Results, path: Path, check: bool) -> bool:
+def publish_table(table: Table, path: Path, check: bool) -> bool:
+    """Between the markers of a Markdown file."""
     advice = f"Put the lines {START} and {END}, once each, where the table should go."
     try:
         old = path.read_bytes()
@@ -42,10 +45,10 @@ def _publish_table(results: Results, path: Path, check: bool) -> bool:
     start, end = marks[0].end(), marks[1].start()
     if end < start:
         raise InputError(f"{path} has {END} before {START}. {advice}")
-    table = f"\n\n{table_text(main_table(results, leaderboard(results)))}\n\n".encode()
+    text = f"\n\n{table_text(table)}\n\n".encode()
     if b"\r\n" in old[:start] + old[end:] or old[start:].startswith(b"\r\n"):
-        table = table.replace(b"\n", b"\r\n")
-    new = old[:start] + table + old[end:]
+        text = text.replace(b"\n", b"\r\n")
+    new = old[:start] + text + old[end:]
     if not check:
         replace(path, new)
     return new == old

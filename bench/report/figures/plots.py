@@ -34,7 +34,8 @@ def heat_map(figure: Figure, data: pd.DataFrame, scale: str) -> None:
         max(0.6 + 0.22 * rows, 1.8) + 0.6 * _length(grid.columns),
     )
     axes = figure.subplots()
-    limit = max(data["gain"].abs().max(), 1)
+    # A few far-off cells, such as the majority class's, would bleach all the others.
+    limit = max(data["gain"].abs().quantile(0.85), 1)
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
     mesh = axes.pcolormesh(*edges, grid.to_numpy(), cmap="RdBu", vmin=-limit, vmax=limit)
     for (row, column), gain in np.ndenumerate(grid.to_numpy()):
@@ -46,7 +47,7 @@ def heat_map(figure: Figure, data: pd.DataFrame, scale: str) -> None:
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    figure.colorbar(mesh, label=scale, aspect=max(2 * rows, 12))
+    figure.colorbar(mesh, label=scale, aspect=max(2 * rows, 12), extend="both")
 
 
 def intervals(figure: Figure, data: pd.DataFrame) -> None:
