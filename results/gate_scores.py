@@ -19,6 +19,7 @@ from bench.suite.loading import load_suite
 
 SUITE = "broad-small"
 FIRST_GATED_LAYER = 2
+SCORES = ["entropy", "similarity", "closed"]
 
 
 def decided_nodes(name: str, split: int) -> pd.DataFrame:
@@ -40,7 +41,7 @@ def separation(name: str, splits: int) -> dict[str, float]:
     both = [nodes for nodes in found if nodes["hurt"].nunique() == 2]
     return {
         score: float(np.mean([roc_auc_score(nodes["hurt"], nodes[score]) for nodes in both]))
-        for score in ("entropy", "similarity", "closed")
+        for score in SCORES
     } | {
         "hurt": sum(nodes["hurt"].sum() for nodes in both),
         "helped": sum((~nodes["hurt"]).sum() for nodes in both),
@@ -55,8 +56,8 @@ if __name__ == "__main__":
         {one.name: separation(one.name, splits) for one in load_suite(SUITE).datasets}
     ).T
     # The suite has one graph of each family, so the graphs weigh the same.
-    table.loc["mean"], (table.loc["low"], table.loc["high"]) = (
-        table.mean(),
-        interval(table.to_numpy()),
+    scores = table[SCORES]
+    overall = pd.DataFrame(
+        [scores.mean().to_numpy(), *interval(scores.to_numpy())], ["mean", "low", "high"], SCORES
     )
-    print(table.round(2).to_markdown())
+    print(table.round(2).to_markdown(), overall.round(2).to_markdown(), sep="\n\n")
