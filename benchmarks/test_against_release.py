@@ -105,8 +105,14 @@ def epochs_trained(out):
 
 
 def test_a_search_of_the_same_spaces(benchmark, report, release, tmp_path):
-    for entry in load_suite("heterophily").datasets:
-        real(entry.name)
+    names = [entry.name for entry in load_suite("heterophily").datasets]
+    for name in names:
+        real(name)
+    # Each version's own suite has other training values.
+    suite = tmp_path / "search.toml"
+    suite.write_text(
+        f'datasets = {names}\nmodels = ["mlp"]\n[training]\nepochs = 300\npatience = 40'
+    )
     file = tmp_path / "no_starts.py"
     file.write_text(
         "".join(
@@ -119,10 +125,8 @@ def test_a_search_of_the_same_spaces(benchmark, report, release, tmp_path):
 
     def search(code):
         out, start = tmp_path / code.name, time.perf_counter()
-        python(
-            code, "-m", "bench", "run", "--suite=heterophily", "--trials=16", "--out", out, *models
-        )
-        seconds, runs = time.perf_counter() - start, pd.read_csv(out / "heterophily" / "runs.csv")
+        python(code, "-m", "bench", "run", "--suite", suite, "--trials=16", "--out", out, *models)
+        seconds, runs = time.perf_counter() - start, pd.read_csv(out / "search" / "runs.csv")
         unused = runs[runs["split"] >= FIRST_UNUSED_SPLIT]
         return seconds, 100 * unused.groupby(["dataset", "model"])["val"].mean()
 

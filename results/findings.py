@@ -60,22 +60,27 @@ def graph_gains(results: Results) -> pd.DataFrame:
     return scores.sub(best_of(results, [BASELINE]), axis=0)
 
 
-def metrics_against_gains(suite: str) -> None:
+def earlier_graphs() -> list[str]:
+    """Those that the forecasts were designed on."""
+    return list(published("correlation").datasets["dataset"])
+
+
+def metrics_against_gains(suite: str, newer_only: bool = False) -> None:
     results, columns = published(suite), {}
     values = metric_values(results).drop(columns=list(results.forecast_models))
-    for model, gains in graph_gains(results).items():
+    values = values.drop(index=earlier_graphs() if newer_only else [], errors="ignore")
+    for model, gains in graph_gains(results).loc[values.index].items():
         columns[model] = {
             r.metric: f"{r.spearman:.2f} [{r.low:.2f}, {r.high:.2f}] p={r.p:.3f}"
             for r in correlate(values, gains, families(results))[0].itertuples()
         }
-    show(f"Spearman's ρ with the gain of a model, on {suite}", pd.DataFrame(columns))
+    show(f"Spearman's ρ with a gain, on {len(values)} graphs of {suite}", pd.DataFrame(columns))
 
 
 def forecasts_of_searched_models() -> None:
-    """The forecasts were designed on the graphs of `correlation`, and are for three models only."""
     results = published("broad")
     seeing = tuple(name for name in results.models["model"] if name not in BLIND)
-    earlier = results.datasets["dataset"].isin(published("correlation").datasets["dataset"])
+    earlier = results.datasets["dataset"].isin(earlier_graphs())
     for kind, chosen in {"earlier": earlier, "newer": ~earlier}.items():
         part = replace(results, datasets=results.datasets[chosen])
         show(f"Forecasts on broad's {kind} graphs", track_record(part).round(3))
@@ -191,6 +196,7 @@ if __name__ == "__main__":
     forecasts_of_searched_models()
     for name in "correlation", "forecast", "broad":
         metrics_against_gains(name)
+    metrics_against_gains("broad", newer_only=True)
     metrics_against_gcn("correlation")
     forecasts("forecast")
     forecasts("correlation")

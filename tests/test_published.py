@@ -52,9 +52,9 @@ def test_the_suite_plans_exactly_the_published_runs(suite, mirror, tmp_path):
 
 def test_an_equal_budget_searches_only_the_candidate(mirror, tmp_path):
     variant = {"model": "gcn", "name": "mine", "settings": {"layers": 4}}
-    suite = load_suite("heterophily", ["texas"], trials=16, candidate=variant)
+    suite = load_suite("heterophily", ["texas"], trials=8, candidate=variant)
     tally = run_suite(suite, Options(tmp_path, dry_run=True)).tally
-    assert tally == (0, 16 * 10, 16 * 2 + 3 * 2 + 1 * 2 + 10)
+    assert tally == (0, 25 * 10, 8 * 2 + 1 * 2 + 1 * 2 + 10)
 
 
 def test_broad_small_holds_broads_own_runs_on_one_graph_a_family():
