@@ -11,7 +11,7 @@ from torch import Tensor
 
 from bench.nn.graph import Graph, check_rows, per_graph, reverse, zeros_at
 
-# DGL's fast kernel can't broadcast, so each edge's weight is repeated for a slice this wide.
+# DGL's fast kernel can't broadcast, so each edge's weights are repeated to fill a slice this wide.
 SLICE = 16
 _NOTHING = to_dgl_nd(None)
 
@@ -36,20 +36,17 @@ def sum_neighbors(graph: Graph, x: Tensor, weights: Tensor | None = None) -> Ten
 
 
 def weighted_sum(graph: Graph, weights: Tensor) -> Callable[[Tensor], Tensor]:
-    by_head = weights.T.contiguous().unbind()
-    repeated = [w.detach()[:, None].expand(-1, SLICE).contiguous() for w in by_head]
-
-    def total(x: Tensor) -> Tensor:
-        heads = zip(x.unbind(1), by_head, repeated, strict=True)
-        return torch.stack([_OneHead.apply(graph, *head) for head in heads], dim=1)
-
-    return total
+    heads = weights.shape[1]
+    columns = torch.arange(heads, device=weights.device).repeat(max(1, SLICE // heads))
+    repeated = weights.detach().index_select(1, columns)  # several times faster than `repeat`
+    return lambda x: _WeightedSum.apply(graph, x, weights, repeated)
 
 
-class _OneHead(torch.autograd.Function):
+class _WeightedSum(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, graph: Graph, x: Tensor, _: Tensor, repeated: Tensor) -> Tensor:
-        x = x.contiguous()
+    def forward(ctx: Any, graph: Graph, x: Tensor, weights: Tensor, repeated: Tensor) -> Tensor:
+        if x.shape[1] != weights.shape[1]:
+            raise ValueError(f"the weights have {weights.shape[1]} heads, but x has {x.shape[1]}")
         ctx.graph = graph
         ctx.save_for_backward(x, repeated)
         return _in_slices(graph, x, repeated)
@@ -57,19 +54,27 @@ class _OneHead(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor, None]:
         x, repeated = ctx.saved_tensors
-        gradient = gradient.contiguous()
         by_x = _in_slices(reverse(ctx.graph), gradient, repeated)
         # The same as dgl.ops.u_dot_v, in a third of the time.
         pattern, positions = _edge_pattern(ctx.graph, x.dtype)
-        by_weight = torch.sparse.sampled_addmm(pattern, gradient, x.T, beta=0).values()
+        dots = [
+            torch.sparse.sampled_addmm(pattern, target.contiguous(), source.contiguous().T, beta=0)
+            for target, source in zip(gradient.unbind(1), x.unbind(1), strict=True)
+        ]
+        by_weight = torch.stack([head.values() for head in dots], dim=1)
         return None, by_x, by_weight if positions is None else by_weight[positions], None
 
 
 def _in_slices(graph: Graph, x: Tensor, repeated: Tensor) -> Tensor:
-    width = x.shape[1]
-    padded = F.pad(x, (0, -width % SLICE)) if width % SLICE else x
-    sums = [sum_neighbors(graph, part, repeated) for part in padded.split(SLICE, dim=1)]
-    return (sums[0] if len(sums) == 1 else torch.cat(sums, dim=1))[:, :width]
+    """A slice has a few columns of every head, so all slices share the same weights."""
+    _, heads, width = x.shape
+    copies = repeated.shape[1] // heads
+    padded = F.pad(x, (0, -width % copies)) if width % copies else x
+    parts = padded.transpose(1, 2).flatten(1).split(copies * heads, dim=1)
+    total = torch.cat([sum_neighbors(graph, part, repeated) for part in parts], dim=1)
+    by_head = total.unflatten(1, (-1, heads))[:, :width].transpose(1, 2)
+    # A copy even of one head, since autograd lets nobody change a function's view in place.
+    return by_head.clone(memory_format=torch.contiguous_format)
 
 
 @per_graph

@@ -49,7 +49,7 @@ def test_a_plain_sum_takes_heads_and_may_be_changed_in_place():
         nn.neighbor_symmetric(directed(edges), torch.ones(8))
 
 
-@given(edge_lists, st.sampled_from([1, 5, 16, 37]), st.integers(1, 3))
+@given(edge_lists, st.sampled_from([1, 5, 16, 37]), st.sampled_from([1, 2, 3, 8, 17]))
 def test_weighted_sum_equals_its_formula(edges, width, heads):
     x = torch.randn(8, heads, width, requires_grad=True)
     weights = torch.randn(len(edges), heads, requires_grad=True)
