@@ -47,7 +47,10 @@ class WeightedSum:
     def __init__(self, graph: Graph, weights: Tensor) -> None:
         if len(weights) != graph.num_edges():
             raise ValueError(f"{len(weights)} weights for a graph of {graph.num_edges()} edges")
+        self._heads = weights.shape[1]
         self._sum = kernels_of(graph).weighted_sum(graph, weights)
 
     def __call__(self, x: Tensor) -> Tensor:
+        if x.shape[1] != self._heads:
+            raise ValueError(f"the weights have {self._heads} heads, but x has {x.shape[1]}")
         return self._sum(x)

@@ -45,8 +45,6 @@ def weighted_sum(graph: Graph, weights: Tensor) -> Callable[[Tensor], Tensor]:
 class _WeightedSum(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, graph: Graph, x: Tensor, weights: Tensor, repeated: Tensor) -> Tensor:
-        if x.shape[1] != weights.shape[1]:
-            raise ValueError(f"the weights have {weights.shape[1]} heads, but x has {x.shape[1]}")
         ctx.graph = graph
         ctx.save_for_backward(x, repeated)
         return _in_slices(graph, x, repeated)

@@ -91,8 +91,6 @@ class _WeightedSum(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, graph: Graph, x: Tensor, weights: Tensor) -> Tensor:
         check_rows(graph, len(x))
-        if x.shape[1] != len(weights):
-            raise ValueError(f"the weights have {len(weights)} heads, but x has {x.shape[1]}")
         x = x.contiguous()
         ctx.graph = graph
         ctx.save_for_backward(x, weights)

@@ -75,6 +75,8 @@ def test_rows_that_are_not_the_graphs_nodes_are_refused():
         nn.neighbor_sum(graph, torch.ones(9, 2))
     with pytest.raises(ValueError, match="8 nodes, but x has 9 rows"):
         nn.WeightedSum(graph, torch.ones(1, 1))(torch.ones(9, 1, 2))
+    with pytest.raises(ValueError, match="have 2 heads, but x has 1"):
+        nn.WeightedSum(graph, torch.ones(graph.num_edges(), 2))(torch.ones(8, 1, 2))
 
 
 @pytest.mark.parametrize("backend", ["dgl", "torch"])
