@@ -84,6 +84,8 @@ class Cluster(Executor):
             return Reply(error="The Dask workers that took it were lost.")
 
     def close(self) -> None:
+        with suppress(BenchError):
+            self.capacity()  # reports a worker that was lost during the last runs
         with suppress(Exception):  # the scheduler may be gone
             self._jobs.shutdown(wait=False)
             for name in self._plugins if self._client.status == "running" else ():

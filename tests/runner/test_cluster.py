@@ -88,3 +88,16 @@ def test_an_address_with_no_scheduler_is_refused(project, monkeypatch):
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(bench.BenchError, match="Start one with `dask scheduler`"):
             bench.run(project.suite(), scheduler=address)
+
+
+def test_a_worker_lost_during_the_last_run_is_reported(cluster, tmp_path):
+    from bench.workers.cluster import Cluster
+
+    address, (_, worker, _) = cluster
+    warnings = []
+    executor = Cluster(tmp_path, address, warnings.append)
+    worker.kill()
+    with distributed.Client(address, set_as_default=False) as client:
+        wait_for(lambda: len(client.nthreads()) == 1)
+    executor.close()
+    assert ["was lost" in warning for warning in warnings] == [True]
