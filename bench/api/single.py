@@ -115,7 +115,7 @@ def train(
     loaded = with_stand_in_features(listed.load())
     said = getattr(dataset, "warnings", ())  # a Dataset gave these when it was made
     announce(listed.name, [warning for warning in loaded.warnings if warning not in said])
-    runs = len(loaded.splits) if suite is None else run_count(planned, loaded)
+    runs = len(loaded.splits) if suite is None else run_count(planned, listed.name, loaded)
     if not 0 <= split < runs:
         raise InputError(f"{listed.name} has splits 0 to {runs - 1}, not {split}.")
     check_trainable(listed.name, loaded, split + 1)

@@ -36,9 +36,9 @@ Steps = Generator[list[Job], list[Run], None]
 Choosing = Generator[list[Job], list[Run], dict[int, Choice]]
 
 
-def run_count(suite: Suite, dataset: Dataset) -> int:
+def run_count(suite: Suite, name: str, dataset: Dataset) -> int:
     """A single split is run with several seeds."""
-    wanted = suite.file.splits
+    wanted = suite.file.splits_for(name)
     return wanted if len(dataset.splits) == 1 else min(wanted, len(dataset.splits))
 
 
@@ -60,7 +60,7 @@ class Cell:
     tried: dict[int, list[Trial]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.count = run_count(self.suite, self.dataset)
+        self.count = run_count(self.suite, self.listed.name, self.dataset)
         self.code = self.model.model if isinstance(self.model.model, UserCode) else None
         self.outside = isinstance(self.model.model, PredictionFolder)
         self.scope = key_of(model=self.identity, dataset=self.dataset.fingerprint)

@@ -1,6 +1,6 @@
 """Computing the metric values that the store lacks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from typing import NamedTuple
 
@@ -44,7 +44,7 @@ class Measuring:
         published: dict[str, MetricValue],
         own: Sequence[UserCode] = (),
         builtin: Sequence[str] = tuple(METRICS),
-        splits: int = 1,
+        runs: Mapping[str, int] | None = None,
     ) -> None:
         self.datasets, self.reuse, self.published = datasets, reuse, published
         self._entries: list[MetricEntry] = []
@@ -55,8 +55,7 @@ class Measuring:
             self._plan(name, None, {metric: metric_key(dataset, metric) for metric in builtin})
             forecasts = [metric for metric in builtin if METRICS[metric].uses_split]
             # The runs of a dataset with one split are seeds of it, and share its forecast.
-            runs = splits if len(dataset.splits) == 1 else min(splits, len(dataset.splits))
-            for run in range(1, min(runs, FORECAST_SPLITS)):
+            for run in range(1, min(runs[name] if runs else 1, FORECAST_SPLITS)):
                 split = run % len(dataset.splits)
                 keys = {metric: metric_key(dataset, metric, split) for metric in forecasts}
                 self._plan(name, None, keys, run)

@@ -95,7 +95,7 @@ def build_manifest(
 
 
 def _dataset(listed: ListedDataset, dataset: Dataset, suite: Suite) -> DatasetEntry:
-    runs = run_count(suite, dataset)
+    runs = run_count(suite, listed.name, dataset)
     splits = dataset.splits[:runs]
     return DatasetEntry(
         dataset=listed.name,

@@ -99,9 +99,8 @@ def run_suite(suite: Suite, options: Options, warn: Callable[[str], None] = say)
 
         preflight.check_settings(backlog.unfinished(), executor, options.device)
         metrics = () if suite.predicts else tuple(METRICS)
-        measuring = Measuring(
-            loaded, reuse, published.metrics, suite.metrics, metrics, suite.file.splits
-        )
+        runs = {name: run_count(suite, name, dataset) for name, dataset in loaded.items()}
+        measuring = Measuring(loaded, reuse, published.metrics, suite.metrics, metrics, runs)
         datasets = dataset_entries(suite, trainable)
 
         def write_manifest() -> None:
@@ -153,12 +152,12 @@ def _load(suite: Suite) -> tuple[dict[str, Dataset], dict[str, str]]:
         except DataUnavailable as error:
             unavailable[listed.name] = str(error)
             continue
-        runs = run_count(suite, dataset)
+        runs = run_count(suite, listed.name, dataset)
         preflight.check_trainable(listed.name, dataset, runs)
         own = listed.path or isinstance(listed.source, Dataset)
         for line in (*(dataset.notes if own else ()), *dataset.warnings):
             say(f"{listed.name}: {line}")
-        if runs < suite.file.splits:
+        if runs < suite.file.splits_for(listed.name):
             say(f"{listed.name} has only {runs} splits, so {runs} are run.")
     if not loaded:
         raise DataUnavailable("\n\n".join(unavailable.values()))

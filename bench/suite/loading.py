@@ -95,6 +95,8 @@ def load_suite(
         for key, n in counts.items()
         if n is not None
     }
+    if splits is not None:
+        changes["splits_on"] = {}
     if given or models:
         changes["description"] = ""  # it spoke of the file's own lists
     loaded = Suite(
@@ -200,6 +202,10 @@ def _check_tables(
     """Settings that would reach no run are a slip, unless for a model that a flag may bring in."""
     model_names = dict.fromkeys([model.name for model in models] + list(MODELS))
     dataset_names = dict.fromkeys(name for d in datasets for name in (d.name, d.path) if name)
+    listed = dict.fromkeys(dataset.name for dataset in datasets)
+    for name in file.splits_on:
+        if name not in listed:
+            raise unknown("dataset under [splits_on]:", name, listed)
     for model, table in file.settings.items():
         if model not in model_names:
             raise unknown("model under [settings]:", model, model_names)

@@ -24,6 +24,7 @@ MAX_SPLITS = 1_000
 MAX_TRIALS = 10_000
 
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
+Splits = Annotated[int, Field(ge=1, le=MAX_SPLITS)]
 Form = TypeVar("Form", bound="Strict")
 
 
@@ -87,7 +88,9 @@ class SuiteFile(Strict):
     models: list[Any] = []
     # The user's own, beside the built-in ones.
     metrics: list[str] = []
-    splits: Annotated[int, Field(ge=1, le=MAX_SPLITS)] = 10
+    splits: Splits = 10
+    # The datasets that take another number.
+    splits_on: dict[str, Splits] = {}
     seed: Annotated[int, Field(ge=0, le=1_000_000_000)] = 0
     trials: Annotated[int, Field(ge=0, le=MAX_TRIALS)] = 0
     select: Literal["pooled", "per-split"] = "pooled"
@@ -95,6 +98,9 @@ class SuiteFile(Strict):
     tuned: list[str] = []
     training: Training = Training()
     settings: dict[str, dict[str, Any]] = {}
+
+    def splits_for(self, dataset: str) -> int:
+        return self.splits_on.get(dataset, self.splits)
 
 
 def builtin_suites(folder: str = "") -> dict[str, Path]:

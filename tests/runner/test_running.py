@@ -157,3 +157,16 @@ def test_a_run_on_cora_adds_about_ten_kilobytes(project, mirror):
     # Each further epoch adds at most 4 bytes.
     assert (sizes[1] - sizes[0]) / 9 + 4 * 500 <= 10_240
     assert bench.load_results().predictions("cora", "sgc").shape == (10, 2708)
+
+
+def test_a_dataset_with_fewer_splits_is_run_and_reported_so(project):
+    project.write(
+        "mine.toml",
+        f'''datasets = ["{GRAPH}", "karate"]\nmodels = ["labelprop", "majority"]\nsplits = 3
+[splits_on]\nkarate = 2\n''',
+    )
+    done = project.bench("run", "--suite", "mine.toml", "--jobs", "1")
+    runs = project.scores().query("model == 'labelprop'").groupby("dataset").size()
+    assert runs.to_dict() == {GRAPH: 3, "karate": 2}
+    assert "3 splits (2 splits on karate)" in (project.out / "mine" / "leaderboard.md").read_text()
+    assert "has only" not in done.stderr

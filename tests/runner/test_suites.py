@@ -38,6 +38,9 @@ def test_a_built_in_suite_loads(name):
         (BASE + "split = 3", "Did you mean 'splits'?"),
         (BASE + "splits = 0", "`splits` is 0"),
         (BASE + 'splits = "3"', "`splits` is '3'"),
+        (BASE + "[splits_on]\nkarat = 2", "Did you mean 'karate'?"),
+        (BASE + "[splits_on]\nkarate = 0", "`splits_on.karate` is 0"),
+        (BASE + "splits_on = 2", "`splits_on` is 2"),
         (BASE + "epochs = 3", "belongs under [training]"),
         (BASE + "[training]\nsplits = 3", "belongs at the top"),
         (BASE + "[training]\nepoch = 3", "Did you mean 'epochs'?"),
@@ -74,6 +77,13 @@ def test_a_setting_that_the_model_rejects_is_refused_before_training(project):
     with pytest.raises(InputError, match="gate must be one of"):
         run_suite(load_suite(str(suite)), Options(jobs=1))
     assert project.stored() == 0
+
+
+@pytest.mark.parametrize(
+    ("replaced", "runs"), [({}, 2), ({"datasets": ["karate"]}, 2), ({"splits": 3}, 3)]
+)
+def test_a_datasets_own_number_of_splits_yields_only_to_the_flag(project, replaced, runs):
+    assert cell_of(project, BASE + "splits = 4\n[splits_on]\nkarate = 2", **replaced).count == runs
 
 
 def test_a_sweep_is_the_product_of_its_lists(project):
