@@ -8,7 +8,7 @@ import pandas as pd
 from bench.analysis.correlation import correlate, correlations, metric_values
 from bench.analysis.families import by_family, families, interval
 from bench.analysis.forecasts import outcomes, track_record
-from bench.analysis.ranks import HOMOPHILOUS, adjusted_homophily
+from bench.analysis.ranks import HOMOPHILOUS, adjusted_homophily, field
 from bench.analysis.results import Results
 from bench.analysis.scores import BASELINE, finished, leaderboard, verdicts
 from bench.analysis.significance import paired_test
@@ -65,6 +65,10 @@ def earlier_graphs() -> list[str]:
     return list(published("correlation").datasets["dataset"])
 
 
+def searched_graphs(results: Results) -> list[str]:
+    return list(results.runs["dataset"][results.runs["trials"] > 0].unique())
+
+
 def metrics_against_gains(suite: str, newer_only: bool = False) -> None:
     results, columns = published(suite), {}
     values = metric_values(results).drop(columns=list(results.forecast_models))
@@ -81,9 +85,10 @@ def forecasts_of_searched_models() -> None:
     results = published("broad")
     seeing = tuple(name for name in results.models["model"] if name not in BLIND)
     earlier = results.datasets["dataset"].isin(earlier_graphs())
+    searched = results.datasets["dataset"].isin(searched_graphs(results))
     for kind, chosen in {"earlier": earlier, "newer": ~earlier}.items():
-        part = replace(results, datasets=results.datasets[chosen])
-        show(f"Forecasts on broad's {kind} graphs", track_record(part).round(3))
+        part = replace(results, datasets=results.datasets[chosen & searched])
+        show(f"Forecasts on broad's {kind} searched graphs", track_record(part).round(3))
         part = replace(part, forecast_models=results.forecast_models | {"graph_gain": seeing})
         show("The same, against the best of all graph models", track_record(part).round(3))
 
@@ -94,11 +99,28 @@ def kinds_of_model() -> None:
     show("The best of each kind, by validation", (100 * best).round(1))
     gains = pd.DataFrame({f"{a} minus {b}": best[a] - best[b] for a, b in combinations(KINDS, 2)})
     low = adjusted_homophily(results)[gains.index] < HOMOPHILOUS
-    parts = {"all": gains, "heterophilous": gains[low], "homophilous": gains[~low]}
+    searched = gains.index.isin(searched_graphs(results))
+    parts = {
+        "all": gains,
+        "heterophilous": gains[low],
+        "searched": gains[searched],
+        "searched and heterophilous": gains[searched & low],
+    }
     columns = {
         f"{kind} ({len(part)})": over_families(results, part) for kind, part in parts.items()
     }
     show("Kinds of model", pd.DataFrame(columns))
+
+
+def ranks_with_and_without_search() -> None:
+    results = published("broad")
+    whole = field(results, leaderboard(results))
+    graphs = whole.ranks.index
+    searched = graphs.isin(searched_graphs(results))
+    parts = {"all": graphs, "searched": graphs[searched], "defaults": graphs[~searched]}
+    ranks = pd.DataFrame({kind: whole.on(part).mean_ranks() for kind, part in parts.items()})
+    show("Mean ranks on broad", ranks.sort_values("all").round(1))
+    show("Spearman's ρ between them", ranks.corr(method="spearman").round(2))
 
 
 def search_against_defaults() -> None:
@@ -192,12 +214,13 @@ def pooled_search() -> None:
 
 if __name__ == "__main__":
     kinds_of_model()
+    ranks_with_and_without_search()
     search_against_defaults()
     forecasts_of_searched_models()
     for name in "correlation", "forecast", "broad":
         metrics_against_gains(name)
     metrics_against_gains("broad", newer_only=True)
-    metrics_against_gcn("correlation")
+    metrics_against_gcn("broad")
     forecasts("forecast")
     forecasts("correlation")
     metrics_against_gcn("synthetic")

@@ -7,7 +7,6 @@ Runs that the store in DIR holds are taken before the published ones.
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from bench.outputs import publish_manifest
@@ -28,16 +27,6 @@ def computed(suite: Suite, out: Path) -> Manifest:
     return outcome.manifest
 
 
-def searched(suite: Suite) -> set[str]:
-    return {dataset for tables in suite.tuned.values() for dataset in tables}
-
-
-def searched_part(suite: Suite) -> Suite:
-    """A suite with searched settings is published on the datasets that have them so far."""
-    done = searched(suite)
-    return replace(suite, datasets=[d for d in suite.datasets if d.name in done] or suite.datasets)
-
-
 def trials_behind(manifest: Manifest, *searches: Sequence[TrialEntry]) -> list[TrialEntry]:
     """For each cell, the trials of the first of these searches that chose its settings."""
     found: list[TrialEntry] = []
@@ -51,7 +40,7 @@ def trials_behind(manifest: Manifest, *searches: Sequence[TrialEntry]) -> list[T
 
 
 def refresh(name: str, out: Path, new_trials: Sequence[TrialEntry] = ()) -> None:
-    manifest, file = computed(searched_part(load_suite(name)), out), HERE / name / FILE_NAME
+    manifest, file = computed(load_suite(name), out), HERE / name / FILE_NAME
     earlier = read_manifest(file).trials if file.exists() else []
     manifest.trials = trials_behind(manifest, new_trials, earlier)
     for cell in manifest.cells:

@@ -8,7 +8,7 @@ Without --dataset, it takes those that have no searched settings yet, in the sui
 import argparse
 from pathlib import Path
 
-from refresh import HERE, computed, refresh, searched
+from refresh import HERE, computed, refresh
 
 from bench.suite.chosen import chosen_settings
 from bench.suite.loading import load_suite
@@ -16,7 +16,7 @@ from bench.suite.loading import load_suite
 
 def unsearched(name: str) -> list[str]:
     suite = load_suite(name)
-    done = searched(suite)
+    done = {dataset for tables in suite.tuned.values() for dataset in tables}
     return [one.name for one in suite.datasets if one.name not in done]
 
 

@@ -42,8 +42,6 @@ def test_published_runs_have_their_models_revisions(suite):
 def test_the_suite_plans_exactly_the_published_runs(suite, mirror, tmp_path):
     """Keys also hold the data, the settings and the training revision."""
     manifest, loaded = published_manifest(suite), load_suite(suite)
-    if suite == "broad":  # it is published as far as it has been searched
-        loaded = load_suite(suite, list(loaded.tuned["gcn"]))
     tally = run_suite(loaded, Options(tmp_path, dry_run=True, borrow=True)).tally
     keys = {run.key for cell in manifest.cells for run in cell.runs}
     assert tally == (0, len(keys), 0)

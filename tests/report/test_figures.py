@@ -36,6 +36,14 @@ def test_a_figure_is_drawn_only_where_the_results_support_it(datasets, models, e
     assert list(planned(simulated.suite(datasets, models, ["h_edge"]))) == expected.split()
 
 
+def test_a_crowded_scatter_shows_families_in_place_of_names():
+    few, many = simulated.correlation(), simulated.broad()
+    assert set(planned(few)["predictors-real"].data["group"]) == {""}
+    points = planned(many)["predictors-real"].data
+    families = many.datasets.set_index("dataset")["family"]
+    assert list(points["group"]) == list(families[points["name"]])
+
+
 def test_depth_lines_leave_out_ablations_and_the_tuned_base_model():
     depths = [f"{base}-{layers}" for base in ("gcn", "alagcn") for layers in (2, 3, 9)]
     results = simulated.suite(["cora:1%"], ["gcn", "alagcn-constant", *depths], [])

@@ -28,7 +28,8 @@ def figures(
     comparison: Comparison | None = None,
 ) -> list[Figure]:
     """The figures that have something to show."""
-    cells = board[board["n"] > 0].merge(results.datasets[["dataset", "generator"]], on="dataset")
+    kinds = results.datasets[["dataset", "generator", "family"]]
+    cells = board[board["n"] > 0].merge(kinds, on="dataset")
     cells[["mean", "std", "gain"]] *= 100
     values = metric_values(results)
     candidates = [
@@ -61,6 +62,13 @@ def _gain(cells: pd.DataFrame) -> Figure:
     return Figure("gain", "heat_map", data if len(data) > 1 else data[:0], caption, label)
 
 
+def _groups(kind: str, points: pd.DataFrame) -> pd.Series:
+    """What tells a scatter's points apart. Where it is empty, they are named."""
+    if kind == "real" and points["dataset"].nunique() > MOST_NAMED:
+        return points["family"].where(points["family"] != "", "other")
+    return points["generator"]
+
+
 def _forecasts(results: Results) -> Iterator[Figure]:
     titles = {
         metric: f"{metric}, for {target_name(models)}"
@@ -73,15 +81,13 @@ def _forecasts(results: Results) -> Iterator[Figure]:
     for kind, rows in by_kind(results).items():
         rows = rows[rows["split"] == 0]
         if rows["graph"].nunique() >= MIN_GRAPHS:
-            crowded = kind == "real" and rows["dataset"].nunique() > MOST_NAMED
-            family = rows["family"].where(rows["family"] != "", "other")
             data = pd.DataFrame(
                 {
                     "panel": rows["metric"].map(titles),
                     "x": 100 * rows["value"],
                     "y": 100 * rows["gain"],
                     "name": rows["dataset"],
-                    "group": family if crowded else rows["generator"],
+                    "group": _groups(kind, rows),
                 }
             )
             label = {"y": f"{TARGET_NAMES['gain']} (points)"}
@@ -113,7 +119,7 @@ def _correlations(
                 "x": points["dataset"].map(values[row.metric]),
                 "y": points["gain" if target == "gain" else "mean"],
                 "name": points["dataset"],
-                "group": points["generator"],
+                "group": _groups(found.kind, points),
             }
         )
         for place, row in enumerate(table[table["target"] == target].itertuples())
