@@ -9,6 +9,8 @@ from bench.analysis.significance import DECIMALS
 GUESSER = "majority"
 # A lead over every baseline is suspect from FAR on, and from NEAR on if it halves their errors.
 NEAR, FAR = 0.05, 0.15
+# A run is at chance up to this far above a guess, and has learned from LEARNED on.
+CHANCE, LEARNED = 0.01, 0.05
 
 
 def one_class(results: Results) -> pd.DataFrame:
@@ -27,6 +29,15 @@ def no_better_than_guessing(results: Results, board: pd.DataFrame) -> pd.DataFra
     lead = (cells["mean"] - cells["majority"].astype(float)).round(DECIMALS)
     poor = (lead <= 0) & (cells["n"] == cells["splits"]) & cells["model"].isin(_learners(results))
     return cells.loc[poor, ["dataset", "model", "majority"]]
+
+
+def stalled(results: Results) -> pd.DataFrame:
+    """dataset, model, split: runs at chance, of a model that learned on its other splits."""
+    runs = finished(results).merge(results.datasets[["dataset", "majority"]], on="dataset")
+    lead = runs["test"].astype(float) - runs["majority"].astype(float)
+    others = lead.where(lead > CHANCE).groupby([runs["dataset"], runs["model"]]).transform("mean")
+    found = (lead <= CHANCE) & (others >= LEARNED) & runs["model"].isin(_learners(results))
+    return runs.loc[found, ["dataset", "model", "split"]]
 
 
 def possible_leaks(results: Results, board: pd.DataFrame) -> pd.DataFrame:

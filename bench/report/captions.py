@@ -239,6 +239,12 @@ def doubts(results: Results, board: pd.DataFrame) -> list[str]:
             f"No better on {dataset} than {guess}, which scores {100 * score:.1f}: "
             f"{', '.join(rows['model'])}."
         )
+    for dataset, rows in cautions.stalled(results).groupby("dataset", sort=False):
+        which = (
+            f"{model} (split {', '.join(map(str, sorted(splits)))})"
+            for model, splits in rows.groupby("model", sort=False)["split"]
+        )
+        lines.append(f"At chance on some splits of {dataset} only: {', '.join(which)}.")
     return lines
 
 
