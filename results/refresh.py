@@ -1,9 +1,10 @@
 """Bring shipped suites up to date, computing only the runs and metric values that they lack.
 
-    python results/refresh.py [--out DIR] [--trials N] [--render-only] [SUITE...]
+    python results/refresh.py [--out DIR] [--dataset NAME]... [--render-only] [SUITE...]
 
-Runs that the store in DIR holds are taken before the shipped ones. With --trials, each split's
-settings are searched, and become those that the suite's `tuned` names.
+A suite that names `tuned` is searched one graph after another, and each graph's runs are shipped
+as soon as they are finished. With --dataset, only those graphs are, and the suite's leaderboard
+stays as it is. Runs that the store in DIR holds are taken before the shipped ones.
 """
 
 import argparse
@@ -11,73 +12,92 @@ import gzip
 import json
 from collections import defaultdict
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
-from bench.report.files import replace
+from bench.report import files
 from bench.reporting import publish_leaderboard
 from bench.runner.session import Options, run_suite
 from bench.store import shipped
 from bench.store.database import Store
-from bench.store.leaderboard import CellEntry, Leaderboard
+from bench.store.leaderboard import Leaderboard
 from bench.store.records import Json
 from bench.store.results_file import LOCAL_FIELDS, published_fields
-from bench.suite.loading import load_suite
+from bench.suite.chosen import chosen_tables
+from bench.suite.loading import Suite, load_suite
 
 HERE = Path(__file__).parent
+# The budget of every model on each split. It goes by graph, so that suites share their runs.
+TRIALS = 3
+MORE_TRIALS = {graph.name: 4 for graph in load_suite("regression").datasets}
 
 
 def write(path: Path, fields: Json) -> None:
     text = json.dumps(fields, separators=(",", ":")).encode()
     if not path.exists() or gzip.decompress(path.read_bytes()) != text:
-        replace(path, gzip.compress(text, mtime=0))
+        files.replace(path, gzip.compress(text, mtime=0))
 
 
-def ship(board: Leaderboard, more: list[CellEntry]) -> None:
-    """Adds the runs to their datasets' files, and writes the suite's own file without them."""
+def ship_runs(board: Leaderboard) -> None:
+    """Adds every run, metric value and ensemble to its dataset's file."""
     found: dict[str, Json] = defaultdict(dict)
-    runs = [(cell.dataset, entry) for cell in (*more, *board.cells) for entry in cell.runs]
+    runs = [(cell.dataset, entry) for cell in board.cells for entry in cell.runs]
     others = [(entry.dataset, entry) for entry in (*board.metrics, *board.ensembles)]
     for dataset, entry in (*runs, *others):
         fields = entry.result.model_dump(exclude_defaults=True, exclude=LOCAL_FIELDS | {"origin"})
         found[dataset][entry.key] = fields
     for dataset, results in found.items():
         write(shipped.dataset_file(dataset), results | shipped.shipped_results(dataset))
+    shipped.shipped_results.cache_clear()
+
+
+def ship_leaderboard(board: Leaderboard) -> None:
     fields = published_fields(board)
     for entry in (entry for cell in fields["cells"] for entry in cell["runs"]):
         del entry["result"]
     write(shipped.FOLDER / (board.suite + shipped.SUFFIX), fields)
-    shipped.shipped_results.cache_clear()
 
 
-def refresh(name: str, out: Path, trials: int | None) -> None:
-    outcome = run_suite(load_suite(name, trials=trials), Options(out, borrow=True))
+def completed(suite: Suite, out: Path) -> Leaderboard:
+    """Trains and ships what is lacking, and returns the leaderboard of the chosen runs."""
+    outcome = run_suite(suite, Options(out, borrow=True))
     if outcome.problems or (board := outcome.board) is None:
         raise SystemExit("\n".join(outcome.problems))
     if extras := [model.model for model in board.models if model.origin]:
-        raise SystemExit(f"{out} has other rows under {name}: {extras}. Give another --out.")
-    if not board.trials and name in shipped.shipped_suites():  # its tuned settings have not changed
-        board.trials = shipped.shipped_leaderboard(name).trials
+        raise SystemExit(f"{out} has other rows under {suite.name}: {extras}. Give another --out.")
+    ship_runs(board)  # first, since only the chosen runs come with their curves
     with closing(Store(out)) as store:
-        every_trial = (store.leaderboard(name) or board).cells
-    ship(board, [*every_trial, *opponents_with_no_search(name, out, trials)])
+        ship_runs(store.leaderboard(suite.name) or board)
+    return board
 
 
-def opponents_with_no_search(name: str, out: Path, trials: int | None) -> list[CellEntry]:
-    """Returns the runs that `compare` needs to judge an unsearched model at equal trials."""
-    unsearched = {"model": "majority", "name": "unsearched", "inherit": False}
-    suite = load_suite(name, candidate=unsearched, name=f"{name}-unsearched")
-    board = None if trials else run_suite(suite, Options(out)).board
-    return board.equal_cells if board else []
+def searched(name: str, graph: str, out: Path) -> Leaderboard:
+    trials = MORE_TRIALS.get(graph, TRIALS)
+    return completed(load_suite(name, [graph], trials=trials, name=f"{name}-search"), out)
+
+
+def refresh(name: str, out: Path) -> None:
+    suite, tuned, trials = load_suite(name), defaultdict(dict), []
+    for graph in suite.datasets if suite.file.tuned else ():
+        search = searched(name, graph.name, out)
+        trials += search.trials
+        for model, tables in chosen_tables(search).items():
+            tuned[model] |= tables
+    board = completed(replace(suite, tuned=dict(tuned)), out)
+    ship_leaderboard(board.model_copy(update={"trials": trials}))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", default=shipped.shipped_suites())
     parser.add_argument("--out", type=Path, default=Path("runs"))
-    parser.add_argument("--trials", type=int)
+    parser.add_argument("--dataset", action="append", default=[])
     parser.add_argument("--render-only", action="store_true")
     arguments = parser.parse_args()
     for suite in arguments.suites:
-        if not arguments.render_only:
-            refresh(suite, arguments.out, arguments.trials)
-        publish_leaderboard(shipped.shipped_leaderboard(suite), HERE / suite, check=False)
+        for graph in arguments.dataset:
+            searched(suite, graph, arguments.out)
+        if not (arguments.dataset or arguments.render_only):
+            refresh(suite, arguments.out)
+        if not arguments.dataset:
+            publish_leaderboard(shipped.shipped_leaderboard(suite), HERE / suite, check=False)
