@@ -1,5 +1,6 @@
 """Prints the figures of docs/findings.md from the published results: python results/findings.py"""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -9,7 +10,7 @@ from bench.analysis.correlation import correlate, correlations, describing_value
 from bench.analysis.families import by_family, families, interval
 from bench.analysis.forecasts import outcomes, track_record
 from bench.analysis.graph_help import GRAPH_BLIND
-from bench.analysis.ranks import HOMOPHILOUS, adjusted_homophily, field
+from bench.analysis.ranks import HOMOPHILOUS, adjusted_homophily
 from bench.analysis.results import Results
 from bench.analysis.scores import BASELINE, finished, leaderboard, verdicts
 from bench.analysis.significance import paired_test
@@ -19,6 +20,7 @@ from bench.report.computed import Report
 from bench.reporting import results_of
 from bench.store.shipped import shipped_leaderboard
 
+SEARCHED = "broad-small"
 BLIND = ["majority", *GRAPH_BLIND]
 KINDS = {
     "heterophily": ["acmgcn", "h2gcn", "gprgnn", "chebnet2", "fagcn", "mixhop", "linkx", "dirgnn"],
@@ -47,34 +49,30 @@ def over_families(results: Results, gains: pd.DataFrame) -> pd.Series:
     return pd.Series(map(points, means.mean(), *ends), index=gains.columns)
 
 
-def best_of(results: Results, models: list[str]) -> pd.Series:
-    """Each dataset's mean test score, of whichever model validates best on each split."""
+def seeing(results: Results) -> tuple[str, ...]:
+    return tuple(name for name in results.models["model"] if name not in BLIND)
+
+
+def best_runs(results: Results, models: Sequence[str]) -> pd.DataFrame:
+    """The run with the best validation score on each split."""
     runs = finished(results)
     runs = runs[runs["model"].isin(models)]
-    best = runs.loc[runs.groupby(["dataset", "split"], sort=False)["val"].idxmax()]
-    return best.groupby("dataset", sort=False)["test"].mean()
+    return runs.loc[runs.groupby(["dataset", "split"], sort=False)["val"].idxmax()]
+
+
+def best_of(results: Results, models: Sequence[str]) -> pd.Series:
+    return best_runs(results, models).groupby("dataset", sort=False)["test"].mean()
 
 
 def graph_gains(results: Results) -> pd.DataFrame:
     """Over the MLP: of `gcn`, and of the best model that sees the graph."""
-    seeing = [name for name in results.models["model"] if name not in BLIND]
-    scores = pd.DataFrame({"gcn": best_of(results, ["gcn"]), "best": best_of(results, seeing)})
-    return scores.sub(best_of(results, [BASELINE]), axis=0)
+    scores = {"gcn": best_of(results, ["gcn"]), "best": best_of(results, seeing(results))}
+    return pd.DataFrame(scores).sub(best_of(results, [BASELINE]), axis=0)
 
 
-def earlier_graphs() -> list[str]:
-    """Those that the forecasts were designed on."""
-    return list(published("correlation").datasets["dataset"])
-
-
-def searched_graphs(results: Results) -> list[str]:
-    return list(results.runs["dataset"][results.runs["trials"] > 0].unique())
-
-
-def metrics_against_gains(suite: str, newer_only: bool = False) -> None:
+def metrics_against_gains(suite: str) -> None:
     results, columns = published(suite), {}
     values = describing_values(results)
-    values = values.drop(index=earlier_graphs() if newer_only else [], errors="ignore")
     for model, gains in graph_gains(results).loc[values.index].items():
         columns[model] = {
             r.metric: f"{r.spearman:.2f} [{r.low:.2f}, {r.high:.2f}] p={r.p:.3f}"
@@ -83,46 +81,43 @@ def metrics_against_gains(suite: str, newer_only: bool = False) -> None:
     show(f"Spearman's ρ with a gain, on {len(values)} graphs of {suite}", pd.DataFrame(columns))
 
 
-def forecasts_of_searched_models() -> None:
-    results = published("broad")
-    seeing = tuple(name for name in results.models["model"] if name not in BLIND)
-    earlier = results.datasets["dataset"].isin(earlier_graphs())
-    searched = results.datasets["dataset"].isin(searched_graphs(results))
-    for kind, chosen in {"earlier": earlier, "newer": ~earlier}.items():
-        part = replace(results, datasets=results.datasets[chosen & searched])
-        show(f"Forecasts on broad's {kind} searched graphs", track_record(part).round(3))
-        part = replace(part, forecast_models=results.forecast_models | {"graph_gain": seeing})
-        show("The same, against the best of all graph models", track_record(part).round(3))
+def against_best_blind(results: Results) -> Results:
+    """The best blind model of each split takes the MLP's place."""
+    best = best_runs(results, GRAPH_BLIND).assign(model=BASELINE)
+    return replace(results, runs=pd.concat([results.runs.query("model != @BASELINE"), best]))
+
+
+def forecast_errors(suite: str) -> None:
+    results = published(suite)
+    every = replace(
+        results, forecast_models=results.forecast_models | {"graph_gain": seeing(results)}
+    )
+    show(f"Forecasts on {suite}", track_record(results).round(3))
+    show("With the best of all graph models", track_record(every).round(3))
+    show("And against the best blind model", track_record(against_best_blind(every)).round(3))
 
 
 def kinds_of_model() -> None:
-    results = published("broad")
+    results = published(SEARCHED)
     best = pd.DataFrame({kind: best_of(results, models) for kind, models in KINDS.items()})
     show("The best of each kind, by validation", (100 * best).round(1))
     gains = pd.DataFrame({f"{a} minus {b}": best[a] - best[b] for a, b in combinations(KINDS, 2)})
-    low = adjusted_homophily(results)[gains.index] < HOMOPHILOUS
-    searched = gains.index.isin(searched_graphs(results))
-    parts = {
-        "all": gains,
-        "heterophilous": gains[low],
-        "searched": gains[searched],
-        "searched and heterophilous": gains[searched & low],
-    }
+    parts = {"all": gains, "heterophilous": gains[adjusted_homophily(results) < HOMOPHILOUS]}
     columns = {
         f"{kind} ({len(part)})": over_families(results, part) for kind, part in parts.items()
     }
     show("Kinds of model", pd.DataFrame(columns))
 
 
-def ranks_with_and_without_search() -> None:
-    results = published("broad")
-    whole = field(results, leaderboard(results))
-    graphs = whole.ranks.index
-    searched = graphs.isin(searched_graphs(results))
-    parts = {"all": graphs, "searched": graphs[searched], "defaults": graphs[~searched]}
-    ranks = pd.DataFrame({kind: whole.on(part).mean_ranks() for kind, part in parts.items()})
-    show("Mean ranks on broad", ranks.sort_values("all").round(1))
-    show("Spearman's ρ between them", ranks.corr(method="spearman").round(2))
+def gain_of_the_search() -> None:
+    """On the splits that both suites have, as a mean over the models that have settings."""
+    results, keys = published(SEARCHED), ["dataset", "model", "split"]
+    defaults = finished(published("broad-defaults")).set_index(keys)["test"]
+    gains = (finished(results).query("trials > 1").set_index(keys)["test"] - defaults).dropna()
+    by_model = gains.groupby(["dataset", "model"]).mean().unstack()
+    show(
+        "Searched minus default", over_families(results, by_model.assign(all=by_model.mean(axis=1)))
+    )
 
 
 def metrics_against_gcn(suite: str) -> None:
@@ -139,13 +134,9 @@ def metrics_against_gcn(suite: str) -> None:
     show("Leaders", found.leaders)
 
 
-def forecasts(suite: str) -> None:
+def advice(suite: str) -> None:
     results = published(suite)
-    show(f"Forecasts on {suite}", track_record(results).round(3))
-    found = outcomes(results)
-    found = found[found["metric"] == "graph_gain"]
-    if found.empty:
-        return
+    found = outcomes(results).query("metric == 'graph_gain'")
     rows = [
         {
             "dataset": r.dataset,
@@ -215,14 +206,13 @@ def quantities() -> None:
 
 if __name__ == "__main__":
     kinds_of_model()
-    ranks_with_and_without_search()
-    forecasts_of_searched_models()
-    for name in "correlation", "forecast", "broad":
+    gain_of_the_search()
+    for name in "forecast", SEARCHED:
+        forecast_errors(name)
+        advice(name)
+    for name in "forecast", SEARCHED, "broad":
         metrics_against_gains(name)
-    metrics_against_gains("broad", newer_only=True)
     metrics_against_gcn("broad")
-    forecasts("forecast")
-    forecasts("correlation")
     metrics_against_gcn("synthetic")
     u_shape()
     few_labels()

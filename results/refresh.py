@@ -4,7 +4,8 @@
 
 A suite that names `tuned` is searched one graph after another, and each graph's runs are shipped
 as soon as they are finished. With --dataset, only those graphs are, and the suite's leaderboard
-stays as it is. Runs that the store in DIR holds are taken before the shipped ones.
+stays as it is. Runs that the store in DIR holds are taken before the shipped ones. A report is
+written for each suite that has a folder beside this file.
 """
 
 import argparse
@@ -99,5 +100,5 @@ if __name__ == "__main__":
             searched(suite, graph, arguments.out)
         if not (arguments.dataset or arguments.render_only):
             refresh(suite, arguments.out)
-        if not arguments.dataset:
+        if not arguments.dataset and (HERE / suite).is_dir():
             publish_leaderboard(shipped.shipped_leaderboard(suite), HERE / suite, check=False)
