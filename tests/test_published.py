@@ -17,8 +17,9 @@ from bench.training.options import TRAINING_REVISION
 from tests.runner.projects import Project
 
 SUITES = shipped_suites()
-# The others were made with an earlier revision of training, and `compare` cannot borrow from them.
-CURRENT = ["broad-defaults", "regression", "rewired"]
+# These were made with an earlier revision of training, and `compare` cannot borrow from them.
+EARLIER = ["broad", "correlation", "heterophily", "low-label"]
+CURRENT = [suite for suite in SUITES if suite not in EARLIER]
 VARIANT = {"model": "gcn", "name": "mine", "settings": {"layers": 4}}
 
 
@@ -43,7 +44,7 @@ def test_the_suite_plans_exactly_the_published_runs(suite, mirror, tmp_path):
     assert run_suite(loaded, Options(tmp_path, dry_run=True)).tally.published == 0
 
 
-@pytest.mark.parametrize("suite", [name for name in SUITES if name not in CURRENT])
+@pytest.mark.parametrize("suite", EARLIER)
 def test_an_earlier_suite_says_what_it_must_train(suite, mirror, project):
     board = shipped_leaderboard(suite)
     first, command = board.datasets[0].dataset, ("compare", "majority", "--suite", suite)
@@ -55,6 +56,7 @@ def test_an_earlier_suite_says_what_it_must_train(suite, mirror, project):
     ("suite", "datasets", "baselines", "splits"),
     [
         ("broad-defaults", ["wisconsin", "cora"], len(MODELS), 2),
+        ("broad-small", ["wisconsin", "cora"], len(MODELS), 5),
         ("regression", ["london-wards", "anaheim-roads"], 10, 3),
     ],
 )
@@ -66,21 +68,28 @@ def test_with_no_search_only_the_candidate_trains(
     assert tally.published >= 2 * baselines * splits and tally.remaining == 2 * splits
 
 
-def test_broad_small_has_broads_settings_on_one_graph_a_family():
-    small, broad = shipped_leaderboard("broad-small"), shipped_leaderboard("broad")
-    assert len({dataset.family for dataset in small.datasets}) == len(small.datasets) == 9
-    ours = {(cell.dataset, cell.model): cell.settings for cell in small.cells}
-    assert len(ours) == 9 * len(broad.models)
-    for cell in (cell for cell in broad.cells if (cell.dataset, cell.model) in ours):
-        assert cell.settings.items() <= ours[cell.dataset, cell.model].items()
+@pytest.mark.parametrize("trials", [1, 2, 3])
+def test_a_search_within_the_published_budget_trains_no_baseline(trials, mirror, tmp_path):
+    loaded = load_suite("broad-small", ["wisconsin", "german"], trials=trials, candidate=VARIANT)
+    assert run_suite(loaded, Options(tmp_path, dry_run=True)).tally.remaining == 2 * 5 * trials
+
+
+def test_broad_small_reports_each_splits_best_trial_on_one_graph_a_family():
+    results = bench.load_results("broad-small", published=True)
+    assert results.datasets["family"].nunique() == len(results.datasets) == 9
+    keys = ["dataset", "model", "split"]
+    reported = results.runs.set_index(keys)["val"]
+    assert len(reported) == 9 * len(MODELS) * 5
+    best = results.trials.groupby(keys)["val"].max()
+    assert reported.to_dict() == pytest.approx(best.to_dict())
 
 
 def test_retraining_a_sample_gives_the_published_scores(mirror, tmp_path):
     models = ["mlp", "gcn", "alagcn", "acmgcn"]
-    options = {"datasets": "chameleon-filtered", "models": models, "jobs": 1}
-    board = bench.run("broad-defaults", out=tmp_path, **options).set_index("model")
-    runs = pd.read_csv(shipped_folder("results") / "broad-defaults" / "runs.csv")
-    published = runs.query("dataset == 'chameleon-filtered'").groupby("model")["val"]
+    options = {"datasets": "chameleon-filtered", "models": models, "splits": 2, "jobs": 1}
+    board = bench.run("broad-small", out=tmp_path, **options).set_index("model")
+    runs = pd.read_csv(shipped_folder("results") / "broad-small" / "runs.csv")
+    published = runs.query("dataset == 'chameleon-filtered' and split < 2").groupby("model")["val"]
     # Another CPU rounds differently, and another torch draws other random numbers.
     tolerance = 0.02 if torch.__version__.startswith("2.13.") else 0.04
     for model in models:
@@ -89,10 +98,10 @@ def test_retraining_a_sample_gives_the_published_scores(mirror, tmp_path):
 
 def test_the_published_report_needs_no_data(tmp_path):
     project = Project(tmp_path)
-    assert "resgcn" in project.bench("report", "--suite", "heterophily", "--published").stdout
-    committed = shipped_folder("results") / "heterophily"
+    assert "resgcn" in project.bench("report", "--suite", "broad-small", "--published").stdout
+    committed = shipped_folder("results") / "broad-small"
     for name in ("leaderboard.md", "runs.csv"):
-        assert (project.out / "heterophily" / name).read_text() == (committed / name).read_text()
+        assert (project.out / "broad-small" / name).read_text() == (committed / name).read_text()
 
 
 def test_publishing_keeps_every_run(tmp_path):
