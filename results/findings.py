@@ -212,7 +212,7 @@ if __name__ == "__main__":
         advice(name)
     for name in "forecast", SEARCHED, "broad":
         metrics_against_gains(name)
-    metrics_against_gcn("broad")
+    metrics_against_gcn("forecast")
     metrics_against_gcn("synthetic")
     u_shape()
     few_labels()
