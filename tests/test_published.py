@@ -18,7 +18,7 @@ from tests.runner.projects import Project
 
 SUITES = shipped_suites()
 # These were made with an earlier revision of training, and `compare` cannot borrow from them.
-EARLIER = ["broad", "correlation", "heterophily", "low-label"]
+EARLIER = ["broad", "correlation", "low-label"]
 CURRENT = [suite for suite in SUITES if suite not in EARLIER]
 VARIANT = {"model": "gcn", "name": "mine", "settings": {"layers": 4}}
 
