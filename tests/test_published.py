@@ -18,7 +18,7 @@ from tests.runner.projects import Project
 
 SUITES = shipped_suites()
 # These were made with an earlier revision of training, and `compare` cannot borrow from them.
-EARLIER = ["broad", "correlation", "low-label"]
+EARLIER = ["broad", "low-label"]
 CURRENT = [suite for suite in SUITES if suite not in EARLIER]
 VARIANT = {"model": "gcn", "name": "mine", "settings": {"layers": 4}}
 
@@ -57,6 +57,7 @@ def test_an_earlier_suite_says_what_it_must_train(suite, mirror, project):
     [
         ("broad-defaults", ["wisconsin", "cora"], len(MODELS), 2),
         ("broad-small", ["wisconsin", "cora"], len(MODELS), 5),
+        ("heterophily", ["texas", "cora"], len(MODELS), 10),
         ("regression", ["london-wards", "anaheim-roads"], 10, 3),
     ],
 )
