@@ -311,17 +311,17 @@ def test_an_export_reads_back_and_replaces_only_an_export(project):
     assert list(np.load("mine.npz")) == ["kept"]
 
 
-def test_an_own_metric_meets_ours_on_the_published_results(project, drawn):
+def test_an_own_metric_meets_ours_on_the_published_results(mirror, project, drawn):
     """A copy of h_edge must get its very interval and p."""
     project.write(
         "m.py",
         """\
         def same_class(dataset):
-            u, v = dataset.adjacency.nonzero()
-            return (dataset.labels[u] == dataset.labels[v]).mean()
+            u, v = (dataset.labels[end] for end in dataset.adjacency.nonzero())
+            return (u == v)[(u >= 0) & (v >= 0)].mean()
         """,
     )
-    results = bench.load_results("synthetic", published=True, metrics="m.py:same_class")
+    results = bench.load_results("broad-small", published=True, metrics="m.py:same_class")
     found = results.correlations().query("model == 'gcn' and target == 'gain'").set_index("metric")
     columns = ["n", "spearman", "low", "high", "p"]
     assert list(found.loc["same_class", columns]) == pytest.approx(
