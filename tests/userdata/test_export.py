@@ -8,9 +8,11 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
+import bench
 from bench.data import load, with_directions
 from bench.data.build import build_dataset
 from bench.data.formats import npz
+from bench.errors import InputError
 from tests.userdata.samples import content
 
 
@@ -54,3 +56,15 @@ def test_only_large_sparse_features_are_saved_in_parts(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["texas", "citeseer:public", "minesweeper", "chameleon-filtered"])
 def test_registered_graphs(mirror, tmp_path, name):
     read_back(with_directions(load(name)), tmp_path)
+
+
+def test_an_export_reads_back_and_replaces_only_an_export(project):
+    for _ in range(2):
+        bench.export("karate", "graph.npz")
+    assert bench.load("./graph.npz").fingerprint == load("karate").fingerprint
+    with pytest.raises(InputError, match="dataset's own files"):
+        bench.export("./graph.npz", "graph.npz")
+    np.savez("mine.npz", kept=[1])
+    with pytest.raises(InputError, match="left untouched"):
+        bench.export("karate", "mine.npz")
+    assert list(np.load("mine.npz")) == ["kept"]
