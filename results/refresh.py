@@ -35,7 +35,7 @@ MORE_TRIALS = {graph.name: 4 for graph in load_suite("regression").datasets}
 
 def write(path: Path, fields: Json) -> None:
     text = json.dumps(fields, separators=(",", ":")).encode()
-    if not path.exists() or gzip.decompress(path.read_bytes()) != text:
+    if not path.exists() or json.loads(gzip.decompress(path.read_bytes())) != json.loads(text):
         files.replace(path, gzip.compress(text, mtime=0))
 
 
