@@ -28,9 +28,17 @@ from bench.suite.chosen import chosen_tables
 from bench.suite.loading import Suite, load_suite
 
 HERE = Path(__file__).parent
-# The budget of every model on each split. It goes by graph, so that suites share their runs.
+# The budget of every model on each split, unless OTHER_TRIALS has one for the suite and graph.
 TRIALS = 3
-MORE_TRIALS = {graph.name: 4 for graph in load_suite("regression").datasets}
+# A search of these takes hours. One trial is the default settings.
+UNSEARCHED = [
+    "uai2010", "dblp", "pubmed", "blogcatalog", "tolokers", "coauthor-cs", "facebook-pages",
+    "deezer-europe", "amazon-computers", "github",
+]  # fmt: skip
+OTHER_TRIALS = {
+    "broad": dict.fromkeys(UNSEARCHED, 1),
+    "regression": {graph.name: 4 for graph in load_suite("regression").datasets},
+}
 
 
 def write(path: Path, fields: Json) -> None:
@@ -73,7 +81,7 @@ def completed(suite: Suite, out: Path) -> Leaderboard:
 
 
 def searched(name: str, graph: str, out: Path) -> Leaderboard:
-    trials = MORE_TRIALS.get(graph, TRIALS)
+    trials = OTHER_TRIALS.get(name, {}).get(graph, TRIALS)
     return completed(load_suite(name, [graph], trials=trials, name=f"{name}-search"), out)
 
 
