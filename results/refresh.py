@@ -48,15 +48,21 @@ def write(path: Path, fields: Json) -> None:
 
 
 def ship_runs(board: Leaderboard) -> None:
-    """Adds every run, metric value and ensemble to its dataset's file."""
+    """Adds every run, metric value and ensemble to its dataset's file.
+
+    A shipped run is replaced only by one with other scores, which another CPU may give, because
+    an ensemble's key holds its members' scores.
+    """
     found: dict[str, Json] = defaultdict(dict)
     runs = [(cell.dataset, entry) for cell in board.cells for entry in cell.runs]
     others = [(entry.dataset, entry) for entry in (*board.metrics, *board.ensembles)]
     for dataset, entry in (*runs, *others):
         fields = entry.result.model_dump(exclude_defaults=True, exclude=LOCAL_FIELDS | {"origin"})
-        found[dataset][entry.key] = fields
+        held = shipped.shipped_results(dataset).get(entry.key)
+        if held is None or any(held.get(score) != fields.get(score) for score in ("val", "test")):
+            found[dataset][entry.key] = fields
     for dataset, results in found.items():
-        write(shipped.dataset_file(dataset), results | shipped.shipped_results(dataset))
+        write(shipped.dataset_file(dataset), shipped.shipped_results(dataset) | results)
     shipped.shipped_results.cache_clear()
 
 
