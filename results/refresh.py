@@ -87,8 +87,20 @@ def completed(suite: Suite, out: Path) -> Leaderboard:
 
 
 def searched(name: str, graph: str, out: Path) -> Leaderboard:
+    """An ensemble needs its members' outputs, so where it is lacking they are trained again.
+
+    On another CPU they may score otherwise, and then the search may choose other members.
+    """
     trials = OTHER_TRIALS.get(name, {}).get(graph, TRIALS)
-    return completed(load_suite(name, [graph], trials=trials, name=f"{name}-search"), out)
+    search, trained = load_suite(name, [graph], trials=trials, name=f"{name}-search"), None
+    while True:
+        board = completed(search, out)
+        lacking = set(range(len(board.cells[0].runs))) - {one.split for one in board.ensembles}
+        if not lacking or (chosen := chosen_tables(board)) == trained:
+            return board
+        members = load_suite(name, [graph], splits=max(lacking) + 1, name=f"{name}-members")
+        run_suite(replace(members, tuned=chosen), Options(out))
+        trained = chosen
 
 
 def refresh(name: str, out: Path) -> None:
