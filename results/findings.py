@@ -20,7 +20,7 @@ from bench.report.computed import Report
 from bench.reporting import results_of
 from bench.store.shipped import shipped_leaderboard
 
-SEARCHED = "broad-small"
+SEARCHED = "broad"
 BLIND = ["majority", *GRAPH_BLIND]
 KINDS = {
     "heterophily": ["acmgcn", "h2gcn", "gprgnn", "chebnet2", "fagcn", "mixhop", "linkx", "dirgnn"],
@@ -111,7 +111,7 @@ def kinds_of_model() -> None:
 
 def gain_of_the_search() -> None:
     """On the splits that both suites have, as a mean over the models that have settings."""
-    results, keys = published(SEARCHED), ["dataset", "model", "split"]
+    results, keys = published("broad-small"), ["dataset", "model", "split"]
     defaults = finished(published("broad-defaults")).set_index(keys)["test"]
     gains = (finished(results).query("trials > 1").set_index(keys)["test"] - defaults).dropna()
     by_model = gains.groupby(["dataset", "model"]).mean().unstack()
@@ -152,7 +152,8 @@ def advice(suite: str) -> None:
     table = pd.DataFrame(rows).set_index("dataset")
     show("graph_gain beside the gain on its own split", table)
     show("Gains by advice", table.groupby("advice")["gain"].agg(["size", "min", "median", "max"]))
-    print(f"\nHeld on {table['held'].sum()} of {len(table)}")
+    print(f"\nAbove 0: {table.query('gain > 0')['advice'].value_counts().to_dict()}")
+    print(f"Held on {table['held'].sum()} of {len(table)}")
     print(f"Forecast minus gain, on average: {100 * (found['value'] - found['gain']).mean():+.1f}")
 
 
@@ -210,9 +211,8 @@ if __name__ == "__main__":
     for name in "forecast", SEARCHED:
         forecast_errors(name)
         advice(name)
-    for name in "forecast", SEARCHED, "broad":
         metrics_against_gains(name)
-    metrics_against_gcn("forecast")
+    metrics_against_gcn(SEARCHED)
     metrics_against_gcn("synthetic")
     u_shape()
     few_labels()

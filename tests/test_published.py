@@ -18,7 +18,7 @@ from tests.runner.projects import Project
 
 SUITES = shipped_suites()
 # These were made with an earlier revision of training, and `compare` cannot borrow from them.
-EARLIER = ["broad", "low-label"]
+EARLIER = ["low-label"]
 CURRENT = [suite for suite in SUITES if suite not in EARLIER]
 VARIANT = {"model": "gcn", "name": "mine", "settings": {"layers": 4}}
 
