@@ -31,10 +31,7 @@ HERE = Path(__file__).parent
 # The budget of every model on each split, unless OTHER_TRIALS has one for the suite and graph.
 TRIALS = 3
 # A search of these takes hours. One trial is the default settings.
-UNSEARCHED = [
-    "uai2010", "dblp", "pubmed", "blogcatalog", "tolokers", "coauthor-cs", "facebook-pages",
-    "deezer-europe", "amazon-computers", "github",
-]  # fmt: skip
+UNSEARCHED = ["amazon-computers"]
 OTHER_TRIALS = {
     "broad": dict.fromkeys(UNSEARCHED, 1),
     "regression": {graph.name: 4 for graph in load_suite("regression").datasets},
@@ -95,7 +92,8 @@ def searched(name: str, graph: str, out: Path) -> Leaderboard:
     search, trained = load_suite(name, [graph], trials=trials, name=f"{name}-search"), None
     while True:
         board = completed(search, out)
-        lacking = set(range(len(board.cells[0].runs))) - {one.split for one in board.ensembles}
+        splits = {run.split for cell in board.cells for run in cell.runs}
+        lacking = splits - {ensemble.split for ensemble in board.ensembles}
         if not lacking or (chosen := chosen_tables(board)) == trained:
             return board
         members = load_suite(name, [graph], splits=max(lacking) + 1, name=f"{name}-members")
