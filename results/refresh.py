@@ -30,10 +30,9 @@ from bench.suite.loading import Suite, load_suite
 HERE = Path(__file__).parent
 # The budget of every model on each split, unless OTHER_TRIALS has one for the suite and graph.
 TRIALS = 3
-# A search of these takes hours. One trial is the default settings.
-UNSEARCHED = ["amazon-computers"]
 OTHER_TRIALS = {
-    "broad": dict.fromkeys(UNSEARCHED, 1),
+    # Its search takes hours. One trial is the default settings.
+    "broad": {"amazon-computers": 1},
     "regression": {graph.name: 4 for graph in load_suite("regression").datasets},
 }
 
