@@ -28,13 +28,11 @@ from bench.suite.chosen import chosen_tables
 from bench.suite.loading import Suite, load_suite
 
 HERE = Path(__file__).parent
-# The budget of every model on each split, unless OTHER_TRIALS has one for the suite and graph.
+# The budget of every model on each split, unless OTHER_TRIALS has one for the suite.
 TRIALS = 3
-OTHER_TRIALS = {
-    # Its search takes hours. One trial is the default settings.
-    "broad": {"amazon-computers": 1},
-    "regression": {graph.name: 4 for graph in load_suite("regression").datasets},
-}
+OTHER_TRIALS = {"regression": 4}
+# Later trials that no leaderboard shows are shipped too, so that `compare --trials` borrows them.
+BORROWABLE_TRIALS = {"broad-small": 8}
 
 
 def write(path: Path, fields: Json) -> None:
@@ -87,7 +85,9 @@ def searched(name: str, graph: str, out: Path) -> Leaderboard:
 
     On another CPU they may score otherwise, and then the search may choose other members.
     """
-    trials = OTHER_TRIALS.get(name, {}).get(graph, TRIALS)
+    if longer := BORROWABLE_TRIALS.get(name):
+        completed(load_suite(name, [graph], trials=longer, name=f"{name}-search"), out)
+    trials = OTHER_TRIALS.get(name, TRIALS)
     search, trained = load_suite(name, [graph], trials=trials, name=f"{name}-search"), None
     while True:
         board = completed(search, out)
