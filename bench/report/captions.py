@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from bench.analysis import cautions
+from bench.analysis.cost import machine_of
 from bench.analysis.pairs import Pairs
 from bench.analysis.results import Results
 from bench.analysis.scores import finished
@@ -133,18 +134,10 @@ def varied(results: Results) -> list[str]:
 
 
 def machines(results: Results) -> str:
-    runs = finished(results).query("origin != 'self-reported'")
-    kinds = [
-        f"CPU times on {run.environment.rpartition('; ')[2]}"
-        if pd.notna(run.predict_seconds)
-        else "wall times on an unnamed machine"
-        for run in runs.itertuples()
-    ]
-    parts = [
-        f"{kind} ({_which(runs, some)})" if len(some) < len(runs) else kind
-        for kind, some in runs.assign(kind=kinds).groupby("kind", sort=False)
-    ]
-    return f"These are {', and '.join(parts)}." * bool(parts)
+    names = machine_of(finished(results).query("origin != 'self-reported'")).unique()
+    kinds = [f"CPU times on {n}" if n else "wall times on an unnamed machine" for n in names]
+    caution = " Compare only rows from one machine, which cost.csv names." * (len(kinds) > 1)
+    return f"These are {', and '.join(kinds)}.{caution}" * bool(kinds)
 
 
 def stopping(results: Results) -> str:

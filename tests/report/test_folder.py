@@ -39,7 +39,8 @@ def test_the_csv_files_have_their_documented_columns(tmp_path):
         "graph_help": "dataset,question,gain,low,high,p,verdict",
         "ranking": "graphs,model,mean_rank,rank_low,rank_high,"
         "win_rate,win_low,win_high,behind_best",
-        "cost": "dataset,model,parameters,epoch_seconds,train_seconds,predict_seconds,peak_bytes",
+        "cost": "dataset,model,parameters,epoch_seconds,train_seconds,predict_seconds,"
+        "peak_bytes,machine",
         "pairs": "model,against,p",
         "breakdown": "dataset,model,against,by,bin,nodes,accuracy,against_accuracy,gain,low,high",
     }

@@ -10,10 +10,12 @@ import pytest
 from scipy import stats
 
 import bench
+from bench.analysis.cost import cost as cost_of
 from bench.data import REGISTRY
 from bench.metrics import METRICS
 from bench.models.builtin import MODELS
-from bench.report import paper
+from bench.report import captions, paper
+from tests import simulated
 from tests.runner.projects import Project
 
 
@@ -76,7 +78,23 @@ def test_cost_counts_parameters_and_names_the_machine(folder):
     assert cost["epoch_seconds"]["mlp"] == pytest.approx(cost["train_seconds"]["mlp"] / 10)
     assert pd.isna(cost["epoch_seconds"]["labelprop"]) and cost["predict_seconds"].notna().all()
     machine = (folder / "versions.txt").read_text("utf-8").splitlines()[0].rpartition("; ")[2]
-    assert f"CPU times on {machine}" in (folder / "leaderboard.md").read_text("utf-8")
+    assert f"CPU times on {machine}.\n" in (folder / "leaderboard.md").read_text("utf-8")
+    assert set(cost["machine"]) == {machine}
+
+
+def test_cost_tells_apart_the_rows_of_two_machines():
+    results = simulated.suite(simulated.GRAPHS[:2], ["mlp", "gcn"])
+    runs = results.runs
+    runs[["environment", "predict_seconds"]] = "torch 2; Laptop", 0.1
+    runs.loc[(runs["model"] == "mlp") & (runs["split"] == 1), "environment"] = "torch 2; Server"
+    assert cost_of(results).groupby("model")["machine"].agg(set).to_dict() == {
+        "gcn": {"Laptop"},
+        "mlp": {"Laptop; Server"},
+    }
+    assert captions.machines(results) == (
+        "These are CPU times on Laptop, and CPU times on Server. "
+        "Compare only rows from one machine, which cost.csv names."
+    )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
