@@ -17,24 +17,21 @@ from bench.training.options import TRAINING_REVISION
 from tests.runner.projects import Project
 
 SUITES = shipped_suites()
-# These were made with an earlier revision of training, and `compare` cannot borrow from them.
-EARLIER = ["low-label"]
-CURRENT = [suite for suite in SUITES if suite not in EARLIER]
 VARIANT = {"model": "gcn", "name": "mine", "settings": {"layers": 4}}
 
 
 @pytest.mark.parametrize("suite", SUITES)
 def test_published_runs_have_their_models_revisions(suite):
     board = shipped_leaderboard(suite)
-    assert (board.revision == TRAINING_REVISION) == (suite in CURRENT)
-    for model in board.models if suite in CURRENT else ():
+    assert board.revision == TRAINING_REVISION
+    for model in board.models:
         other_form = FOR_QUANTITIES.get(model.base) if suite == "regression" else None
         assert model.identity == (other_form or MODELS[model.base]).identity
     needs_a_quantity = set() if suite == "regression" else {"assortativity"}
     assert board.metric_titles.keys() >= METRICS.keys() - needs_a_quantity
 
 
-@pytest.mark.parametrize("suite", CURRENT)
+@pytest.mark.parametrize("suite", SUITES)
 def test_the_suite_plans_exactly_the_published_runs(suite, mirror, tmp_path):
     """Keys also hold the data, the settings and the training revision."""
     board, loaded = shipped_leaderboard(suite), load_suite(suite)
@@ -42,14 +39,6 @@ def test_the_suite_plans_exactly_the_published_runs(suite, mirror, tmp_path):
     keys = {run.key for cell in board.cells for run in cell.runs}
     assert tally == (0, len(keys), 0)
     assert run_suite(loaded, Options(tmp_path, dry_run=True)).tally.published == 0
-
-
-@pytest.mark.parametrize("suite", EARLIER)
-def test_an_earlier_suite_says_what_it_must_train(suite, mirror, project):
-    board = shipped_leaderboard(suite)
-    first, command = board.datasets[0].dataset, ("compare", "majority", "--suite", suite)
-    said = project.bench(*command, "--dataset", first, "--dry-run").stderr
-    assert f"baselines must be trained, on {first}: the published ones were made with" in said
 
 
 @pytest.mark.parametrize(
@@ -69,10 +58,10 @@ def test_with_no_search_only_the_candidate_trains(
     assert tally.published >= 2 * baselines * splits and tally.remaining == 2 * splits
 
 
-@pytest.mark.parametrize("trials", [1, 2, 3])
+@pytest.mark.parametrize("trials", [1, 3, 8])
 def test_a_search_within_the_published_budget_trains_no_baseline(trials, mirror, tmp_path):
-    loaded = load_suite("broad-small", ["wisconsin", "german"], trials=trials, candidate=VARIANT)
-    assert run_suite(loaded, Options(tmp_path, dry_run=True)).tally.remaining == 2 * 5 * trials
+    loaded = load_suite("broad-small", trials=trials, candidate=VARIANT)
+    assert run_suite(loaded, Options(tmp_path, dry_run=True)).tally.remaining == 9 * 5 * trials
 
 
 def test_broad_small_reports_each_splits_best_trial_on_one_graph_a_family():

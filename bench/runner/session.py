@@ -25,9 +25,9 @@ from bench.runner.stored import with_curves
 from bench.store.database import Store
 from bench.store.leaderboard import Leaderboard
 from bench.store.selection import selected
-from bench.store.shipped import shipped_leaderboard, shipped_suites
+from bench.store.shipped import shipped_suites
 from bench.suite.loading import Suite
-from bench.training.options import TRAINING_REVISION, GpuMemory
+from bench.training.options import GpuMemory
 from bench.workers import memory
 from bench.workers.executor import Executor
 
@@ -144,11 +144,8 @@ def _baselines(pending: PendingRuns) -> list[Cell]:
 def _why_baselines_train(suite: Suite, pending: PendingRuns) -> str:
     if not (cells := _baselines(pending)):
         return ""
-    shipped = [name for name in (suite.name, *suite.file.tuned) if name in shipped_suites()]
-    if not shipped:
+    if {suite.name, *suite.file.tuned}.isdisjoint(shipped_suites()):
         reason = f"{suite.name} has no published results"
-    elif shipped_leaderboard(shipped[0], with_runs=False).revision < TRAINING_REVISION:
-        reason = "the published ones were made with earlier revisions of the models"
     else:
         reason = "no published run has these splits, trials, settings and [training] values"
     datasets = ", ".join(dict.fromkeys(cell.listed.name for cell in cells))
