@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 
@@ -18,7 +20,9 @@ from bench.metrics import Value
 from bench.metrics.advice import graph_verdict_of
 from bench.report.computed import Report
 from bench.reporting import results_of
+from bench.runner.session import Options, run_suite
 from bench.store.shipped import shipped_leaderboard
+from bench.suite.loading import load_suite
 
 SEARCHED = "broad"
 BLIND = ["majority", *GRAPH_BLIND]
@@ -109,15 +113,34 @@ def kinds_of_model() -> None:
     show("Kinds of model", pd.DataFrame(columns))
 
 
+def searched(trials: int) -> Results:
+    """`broad-small` with another budget, from the shipped runs. It needs the datasets."""
+    with TemporaryDirectory() as out:
+        suite = load_suite("broad-small", trials=trials)
+        board = run_suite(suite, Options(Path(out), borrow=True)).board
+    assert board
+    return results_of(board)
+
+
 def gain_of_the_search() -> None:
-    """On the splits that both suites have, as a mean over the models that have settings."""
-    results, keys = published("broad-small"), ["dataset", "model", "split"]
-    defaults = finished(published("broad-defaults")).set_index(keys)["test"]
-    gains = (finished(results).query("trials > 1").set_index(keys)["test"] - defaults).dropna()
-    by_model = gains.groupby(["dataset", "model"]).mean().unstack()
-    show(
-        "Searched minus default", over_families(results, by_model.assign(all=by_model.mean(axis=1)))
-    )
+    """One trial is the default settings. The mean is over the models that have settings."""
+    budgets = {trials: searched(trials) for trials in (1, 3, 8)}
+    tuned = finished(budgets[8]).query("trials > 1")["model"].unique()
+    scores = {
+        trials: finished(results).pivot_table("test", "dataset", "model")[tuned]
+        for trials, results in budgets.items()
+    }
+    columns = {}
+    for fewer, more in combinations(budgets, 2):
+        gains = scores[more] - scores[fewer]
+        gains["all"] = gains.mean(axis=1)
+        columns[f"{more} minus {fewer}"] = over_families(budgets[more], gains)
+    show("Gain of more trials", pd.DataFrame(columns))
+    found = {
+        trials: Report(results).graph_help.set_index(["question", "dataset"])["verdict"]
+        for trials, results in budgets.items()
+    }
+    show("Verdicts by trials", pd.DataFrame(found))
 
 
 def metrics_against_gcn(suite: str) -> None:
