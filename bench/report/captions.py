@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from bench.analysis import cautions
-from bench.analysis.cost import machine_of
+from bench.analysis.cost import timed_runs
 from bench.analysis.pairs import Pairs
 from bench.analysis.results import Results
 from bench.analysis.scores import finished
@@ -134,7 +134,7 @@ def varied(results: Results) -> list[str]:
 
 
 def machines(results: Results) -> str:
-    names = machine_of(finished(results).query("origin != 'self-reported'")).unique()
+    names = timed_runs(results)["machine"].unique()
     kinds = [f"CPU times on {n}" if n else "wall times on an unnamed machine" for n in names]
     caution = " Compare only rows from one machine, which cost.csv names." * (len(kinds) > 1)
     return f"These are {', and '.join(kinds)}.{caution}" * bool(kinds)
