@@ -64,6 +64,19 @@ def test_a_search_within_the_published_budget_trains_no_baseline(trials, mirror,
     assert run_suite(loaded, Options(tmp_path, dry_run=True)).tally.remaining == 9 * 5 * trials
 
 
+@pytest.mark.parametrize(
+    ("suite", "reason"),
+    [
+        ("broad-small", "no published run has these splits, trials, settings"),
+        ("quick", "quick has no published results"),
+    ],
+)
+def test_compare_says_why_baselines_must_be_trained(suite, reason, mirror, project):
+    command = "compare", "majority", "--suite", suite, "--dataset", "wisconsin", "--trials", "9"
+    said = project.bench(*command, "--dry-run").stderr
+    assert f"baselines must be trained, on wisconsin: {reason}" in said
+
+
 def test_broad_small_reports_each_splits_best_trial_on_one_graph_a_family():
     results = bench.load_results("broad-small", published=True)
     assert results.datasets["family"].nunique() == len(results.datasets) == 9
