@@ -9,7 +9,8 @@ report is written for each suite that has a folder beside this file.
 
 An ensemble needs its members' outputs, which are not shipped. So after a change to one member, all
 are trained again, which takes most of the time. --no-ensembles leaves such ensembles out,
-and --render-only only writes the reports.
+and --render-only only writes the reports. --prune drops the shipped results that no suite shows
+or lends any more, such as those of a model's earlier revision.
 """
 
 import argparse
@@ -18,6 +19,7 @@ import json
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 from bench.report import files
 from bench.reporting import publish_leaderboard
@@ -46,6 +48,12 @@ def write(path: Path, tables: Json) -> None:
         files.replace(path, gzip.compress(text, mtime=0))
 
 
+def results_in(board: Leaderboard) -> list[tuple[str, Result]]:
+    """Each with its dataset."""
+    runs = [(entry.dataset, entry.run) for entry in board.entries if entry.run]
+    return runs + [(result.dataset, result) for result in (*board.metrics, *board.ensembles)]
+
+
 def ship_results(board: Leaderboard) -> None:
     """Adds every run, metric value and ensemble to its dataset's file.
 
@@ -53,10 +61,8 @@ def ship_results(board: Leaderboard) -> None:
     an ensemble's request holds its members' scores.
     """
     results: dict[str, list[Result]] = defaultdict(list)
-    for entry in board.entries:
-        results[entry.dataset] += [entry.run] if entry.run else []
-    for result in (*board.metrics, *board.ensembles):
-        results[result.dataset].append(result)
+    for dataset, result in results_in(board):
+        results[dataset].append(result)
     for dataset, some in results.items():
         tables = shipped.shipped_rows(dataset)
         for result in some:
@@ -119,6 +125,23 @@ def refresh(name: str, out: Path, with_ensembles: bool) -> None:
     write(shipped.FOLDER / (name + shipped.SUFFIX), board_tables(board))
 
 
+def prune(out: Path) -> None:
+    boards = [shipped.shipped_leaderboard(name) for name in shipped.shipped_suites()]
+    for name, trials in BORROWABLE_TRIALS.items():
+        boards.append(completed(load_suite(name, trials=trials, name=f"{name}-search"), out))
+    needed = {result.request for board in boards for _, result in results_in(board)}
+    for file in (shipped.FOLDER / "datasets").iterdir():
+        tables = shipped.shipped_rows(unquote(file.name.removesuffix(shipped.SUFFIX)))
+        rows = {
+            name: [row for request, row in table.items() if request in needed]
+            for name, table in tables.items()
+        }
+        if any(rows.values()):
+            write(file, {"format": FORMAT} | rows)
+        else:
+            file.unlink()
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", default=shipped.shipped_suites())
@@ -126,6 +149,7 @@ if __name__ == "__main__":
     parser.add_argument("--dataset", action="append", default=[])
     parser.add_argument("--no-ensembles", action="store_true")
     parser.add_argument("--render-only", action="store_true")
+    parser.add_argument("--prune", action="store_true")
     arguments = parser.parse_args()
     for suite in arguments.suites:
         for graph in arguments.dataset:
@@ -135,3 +159,5 @@ if __name__ == "__main__":
         if not arguments.dataset and (HERE / suite).is_dir():
             board = shipped.shipped_leaderboard(suite)
             publish_leaderboard(board, HERE / suite, check=False, with_runs=False)
+    if arguments.prune:
+        prune(arguments.out)

@@ -226,15 +226,17 @@ def _fit_workers(
     executor: Executor, pending: PendingRuns, metrics_bytes: int, gpu: GpuMemory | None
 ) -> None:
     """Every trial counts, since a search's later ones may be far wider than the defaults."""
-    needs = [(c, c.bytes_needed(job)) for _, c, job in pending.queue if not c.refusal(job)]
-    rooms = [("memory", memory.free_memory(), max([metrics_bytes, *(need for _, need in needs)]))]
-    if gpu and (modules := [need for cell, need in needs if not cell.description.plain]):
-        rooms.append(("the GPU's memory", gpu.free, max(modules) + memory.CUDA_BYTES))
-    for kind, free, largest in rooms:
+    needs = [(c.bytes_needed(job), c) for _, c, job in pending.queue if not c.refusal(job)]
+    jobs = [(need, cell.label) for need, cell in needs]
+    rooms = [("memory", memory.free_memory(), max([(metrics_bytes, "a graph's metrics"), *jobs]))]
+    on_gpu = [(need + memory.CUDA_BYTES, c.label) for need, c in needs if not c.description.plain]
+    if gpu and on_gpu:
+        rooms.append(("the GPU's memory", gpu.free, max(on_gpu)))
+    for kind, free, (largest, label) in rooms:
         if largest and (most := max(free // largest, 1)) < executor.workers:
             executor.workers = most
             size = f"{largest / memory.GB:.1f} GB"
-            say(f"Using {most} worker(s): the largest job needs about {size} of {kind}.")
+            say(f"Using {most} worker(s): the largest job, {label}, needs about {size} of {kind}.")
 
 
 def _problem(cell: Cell, runs: Runs) -> str:

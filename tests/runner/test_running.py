@@ -149,8 +149,9 @@ def test_sampled_training_is_close_to_full_batch_and_the_report_says_so(project)
 
 def test_workers_are_fewer_where_memory_is_short(project, monkeypatch, capfd):
     monkeypatch.setattr(memory, "free_memory", lambda: memory.WORKER_BYTES * 3 // 2)
-    bench.run(project.suite(["mlp"]), jobs=4)
-    assert "Using 1 worker" in capfd.readouterr().err
+    wide = {"model": "mlp", "name": "wide", "settings": {"hidden": 4096}}
+    bench.run(project.suite(["mlp"]), models=["mlp", wide], jobs=4)
+    assert "Using 1 worker(s): the largest job, wide on " in capfd.readouterr().err
 
 
 def test_a_graph_with_no_features_and_an_odd_name_trains(project):
