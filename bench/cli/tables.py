@@ -17,7 +17,7 @@ from bench.report.tables.experiment_tables import sweep_tables
 from bench.report.tables.graph_tables import focus, focus_table, metric_table
 from bench.report.tables.rank_tables import overall_verdict, place_sentence, ranking_table
 from bench.report.tables.score_tables import comparison_tables, main_table, variant_table
-from bench.report.tables.table import Best, Table
+from bench.report.tables.table import Best, Table, count
 
 # With more, their table is left to the report.
 MAX_VARIANTS = 12
@@ -59,7 +59,8 @@ def _print_caveats(console: Console, report: Report, warnings: list[str]) -> Non
     for warning in warnings[:MOST_WARNINGS]:
         _say(console, f"Warning: {shorten(warning, WARNING_LETTERS)}", "yellow")
     if len(warnings) > MOST_WARNINGS:
-        _say(console, f"The report has {len(warnings) - MOST_WARNINGS} more warnings.", "yellow")
+        more = count(len(warnings) - MOST_WARNINGS, "more warning")
+        _say(console, f"The report has {more}.", "yellow")
 
 
 def print_own_metrics(report: Report) -> None:
