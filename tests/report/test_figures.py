@@ -44,6 +44,20 @@ def test_a_crowded_scatter_shows_families_in_place_of_names():
     assert list(points["group"]) == list(families[points["name"]])
 
 
+def test_a_legend_of_many_families_tells_them_apart_and_leaves_the_panel_its_height():
+    def drawn(families):
+        names = [f"family-number-{index}" for index in range(families)]
+        points = pd.DataFrame({"group": names, "x": range(families), "y": 1.0, "panel": "h_adj"})
+        figure = Figure(layout="constrained")
+        plots.scatter(figure, points, "gain")
+        FigureCanvasAgg(figure).draw()
+        return figure.axes[0]
+
+    few, many = drawn(2), drawn(40)
+    assert many.bbox.height >= 0.6 * few.bbox.height
+    assert len({(line.get_color(), line.get_marker()) for line in many.lines}) == 40
+
+
 def test_depth_lines_leave_out_ablations_and_the_tuned_base_model():
     depths = [f"{base}-{layers}" for base in ("gcn", "alagcn") for layers in (2, 3, 9)]
     results = simulated.suite(["cora:1%"], ["gcn", "alagcn-constant", *depths], [])

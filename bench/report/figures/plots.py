@@ -17,9 +17,11 @@ from bench.report.tables.table import number
 
 WIDTH = 7.2  # inches: two columns of a paper
 LETTER = 0.065  # inches that a letter takes
+LEGEND_ROW = 0.17  # inches
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
-MARKERS = "os^Dv"
+# Their number shares no factor with that of the colours, so every pairing occurs.
+MARKERS = "os^DvP"
 
 
 def heat_map(figure: Figure, data: pd.DataFrame, scale: str) -> None:
@@ -162,6 +164,8 @@ def legend(
     ]
     handles = [Line2D([], [], linestyle=linestyle, **look) for look in looks]
     columns = max(1, int(figure.get_figwidth() / (_length(names) + 0.6)))
+    further_rows = math.ceil(len(names) / columns) - 1
+    figure.set_figheight(figure.get_figheight() + LEGEND_ROW * further_rows)
     # The space keeps matplotlib from hiding a name that starts with an underscore.
     labels = [f" {name}" for name in names]
     figure.legend(handles, labels, loc="outside upper center", ncols=columns, handletextpad=0.3)
