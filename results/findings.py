@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,7 +25,6 @@ from bench.runner.session import Options, run_suite
 from bench.store.shipped import shipped_leaderboard
 from bench.suite.loading import load_suite
 
-SEARCHED = "broad"
 BLIND = ["majority", *GRAPH_BLIND]
 # The graphs from other fields whose validation scores shaped `stack`.
 DESIGN = [
@@ -39,8 +39,23 @@ KINDS = {
 }
 
 
+@cache
 def published(suite: str) -> Results:
     return results_of(shipped_leaderboard(suite))
+
+
+def parts(results: Results) -> dict[str, pd.Index]:
+    """The groups of the atlas's graphs that the findings set side by side."""
+    names = pd.Index(results.datasets["dataset"])
+    in_broad = names.isin(published("broad").datasets["dataset"])
+    return {
+        "all": names,
+        "broad": names[in_broad],
+        "other fields": names[~in_broad],
+        "design": names[in_broad | names.isin(DESIGN)],
+        "design, other fields": names[names.isin(DESIGN)],
+        "held back": names[~in_broad & ~names.isin(DESIGN)],
+    }
 
 
 def show(title: str, table: pd.DataFrame) -> None:
@@ -79,15 +94,46 @@ def graph_gains(results: Results) -> pd.DataFrame:
     return pd.DataFrame(scores).sub(best_of(results, [BASELINE]), axis=0)
 
 
-def metrics_against_gains(suite: str) -> None:
-    results, columns = published(suite), {}
-    values = describing_values(results)
-    for model, gains in graph_gains(results).loc[values.index].items():
-        columns[model] = {
-            r.metric: f"{r.spearman:.2f} [{r.low:.2f}, {r.high:.2f}] p={r.p:.3f}"
-            for r in correlate(values, gains, families(results))[0].itertuples()
-        }
-    show(f"Spearman's ρ with a gain, on {len(values)} graphs of {suite}", pd.DataFrame(columns))
+def graph_help(atlas: Results) -> None:
+    table = Report(atlas).graph_help.set_index("dataset")
+    for title, some in parts(atlas).items():
+        gains = table.loc[some].groupby(["question", "verdict"])["gain"]
+        show(f"Verdicts on {title}", gains.agg(["size", "min", "median", "max"]).round(3))
+
+
+def score_and_cost(atlas: Results) -> None:
+    """A model's seconds are those of one run on each graph, without its search."""
+    report = Report(atlas)
+    seconds = report.cost.pivot(index="dataset", columns="model", values="train_seconds")
+    for title, some in parts(atlas).items():
+        ranked = ranking(field(atlas, report.board).on(some))
+        table = ranked.table.set_index("model").assign(seconds=seconds.loc[some].sum())
+        show(f"The ranking on {title} ({len(some)} graphs)", table.round(3))
+        print(f"\n{(ranked.pairs['p'] < 0.05).sum()} of {len(ranked.pairs)} pairs differ")
+
+
+def stack_against_the_ensemble(atlas: Results) -> None:
+    ensembles = atlas.ensembles.groupby("dataset")["test"].mean()
+    lead = (best_of(atlas, ["stack"]) - ensembles).dropna().to_frame("lead")
+    show("stack minus the ensemble", (100 * lead).round(1))
+    for title, some in parts(atlas).items():
+        if some.isin(lead.index).all():
+            ahead = f"ahead on {(lead.loc[some, 'lead'] > 0).sum()} of {len(some)}"
+            print(f"{title}: {over_families(atlas, lead.loc[some]).item()}, {ahead}")
+
+
+def metrics_against_gains(atlas: Results) -> None:
+    values, gains = describing_values(atlas), graph_gains(atlas)
+    for model in gains:
+        columns = {}
+        for title in "all", "broad", "other fields":
+            some = parts(atlas)[title]
+            found, _ = correlate(values.loc[some], gains.loc[some, model], families(atlas))
+            columns[title] = {
+                r.metric: f"{r.spearman:.2f} [{r.low:.2f}, {r.high:.2f}] p={r.p:.3f}"
+                for r in found.itertuples()
+            }
+        show(f"Spearman's ρ with the gain of {model}", pd.DataFrame(columns))
 
 
 def errors_of_advice(results: Results, datasets: Sequence[str]) -> dict[str, float]:
@@ -106,35 +152,23 @@ def errors_of_advice(results: Results, datasets: Sequence[str]) -> dict[str, flo
     return errors
 
 
-def forecast_errors(suite: str) -> None:
-    results = published(suite)
-    show(f"Forecasts on {suite}", track_record(results).round(3))
-    print(errors_of_advice(results, results.datasets["dataset"]))
+def forecast_errors(atlas: Results) -> None:
+    show("Forecasts", track_record(atlas).round(3))
+    errors = {title: errors_of_advice(atlas, some) for title, some in parts(atlas).items()}
+    forecast = published("forecast")
+    errors["forecast"] = errors_of_advice(forecast, forecast.datasets["dataset"])
+    show("The mean error of the advice", pd.DataFrame(errors))
 
 
-def other_fields() -> None:
-    results = published("atlas-defaults")
-    board, names = leaderboard(results), pd.Index(results.datasets["dataset"])
-    ensembles = results.ensembles.groupby("dataset")["test"].mean()
-    for title, some in (
-        ("design", names[names.isin(DESIGN)]),
-        ("held-back", names[~names.isin(DESIGN)]),
-    ):
-        table = ranking(field(results, board).on(some)).table
-        show(f"The {len(some)} {title} graphs", table.round(3))
-        print("Advice:", errors_of_advice(results, some))
-        lead = (best_of(results, ["stack"]) - ensembles)[some]
-        print(f"stack minus the ensemble: {100 * lead.mean():+.1f}, ahead on {(lead > 0).sum()}")
-
-
-def kinds_of_model(suite: str) -> None:
-    results = published(suite)
-    best = pd.DataFrame({kind: best_of(results, models) for kind, models in KINDS.items()})
-    show(f"The best of each kind on {suite}, by validation", (100 * best).round(1))
+def kinds_of_model(atlas: Results) -> None:
+    best = pd.DataFrame({kind: best_of(atlas, models) for kind, models in KINDS.items()})
+    show("The best of each kind, by validation", (100 * best).round(1))
     gains = pd.DataFrame({f"{a} minus {b}": best[a] - best[b] for a, b in combinations(KINDS, 2)})
-    parts = {"all": gains, "heterophilous": gains[adjusted_homophily(results) < HOMOPHILOUS]}
+    homophily = adjusted_homophily(atlas)
+    groups = parts(atlas) | {"heterophilous": homophily.index[homophily < HOMOPHILOUS]}
     columns = {
-        f"{kind} ({len(part)})": over_families(results, part) for kind, part in parts.items()
+        f"{title} ({len(some)})": over_families(atlas, gains.loc[some])
+        for title, some in groups.items()
     }
     show("Kinds of model", pd.DataFrame(columns))
 
@@ -180,9 +214,8 @@ def metrics_against_gcn(suite: str) -> None:
     show("Leaders", found.leaders)
 
 
-def advice(suite: str) -> None:
-    results = published(suite)
-    found = outcomes(results).query("metric == 'graph_gain'")
+def advice(atlas: Results) -> None:
+    found = outcomes(atlas).query("metric == 'graph_gain'")
     rows = [
         {
             "dataset": r.dataset,
@@ -252,15 +285,16 @@ def quantities() -> None:
 
 
 if __name__ == "__main__":
-    other_fields()
+    atlas = published("atlas")
+    graph_help(atlas)
+    score_and_cost(atlas)
+    stack_against_the_ensemble(atlas)
+    kinds_of_model(atlas)
     gain_of_the_search()
-    for name in SEARCHED, "atlas-defaults", "atlas-small":
-        kinds_of_model(name)
-    for name in "forecast", SEARCHED, "atlas-defaults", "atlas-small":
-        forecast_errors(name)
-        advice(name)
-        metrics_against_gains(name)
-    metrics_against_gcn(SEARCHED)
+    forecast_errors(atlas)
+    advice(atlas)
+    metrics_against_gains(atlas)
+    metrics_against_gcn("atlas")
     metrics_against_gcn("synthetic")
     u_shape()
     few_labels()

@@ -1,4 +1,4 @@
-"""Write broad's published ranking into the README: python results/readme.py [--check]"""
+"""Write the atlas's published ranking into the README: python results/readme.py [--check]"""
 
 import argparse
 from pathlib import Path
@@ -16,7 +16,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
     check = parser.parse_args().check
-    results = results_of(shipped_leaderboard("broad"))
+    results = results_of(shipped_leaderboard("atlas"))
     table = ranking_table(results, ranking(field(results, leaderboard(results))))
     if not publish_table(table, README, check) and check:
         raise SystemExit("The README's ranking is stale. Run: python results/readme.py")
