@@ -16,7 +16,7 @@ from bench.analysis.graph_help import GRAPH_BLIND, POOLS
 from bench.analysis.ranks import HOMOPHILOUS, adjusted_homophily, field, ranking
 from bench.analysis.results import Results
 from bench.analysis.scores import BASELINE, finished, leaderboard, verdicts
-from bench.analysis.significance import paired_test
+from bench.analysis.significance import LEVEL, paired_test
 from bench.metrics import Value
 from bench.metrics.advice import graph_verdict_of
 from bench.report.computed import Report
@@ -109,7 +109,7 @@ def score_and_cost(atlas: Results) -> None:
         ranked = ranking(field(atlas, report.board).on(some))
         table = ranked.table.set_index("model").assign(seconds=seconds.loc[some].sum())
         show(f"The ranking on {title} ({len(some)} graphs)", table.round(3))
-        print(f"\n{(ranked.pairs['p'] < 0.05).sum()} of {len(ranked.pairs)} pairs differ")
+        print(f"\n{(ranked.pairs['p'] < LEVEL).sum()} of {len(ranked.pairs)} pairs differ")
 
 
 def stack_against_the_ensemble(atlas: Results) -> None:
