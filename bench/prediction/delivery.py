@@ -15,7 +15,6 @@ from bench.prediction.outputs import Outputs
 from bench.prediction.promise import ANSWERS, Answers, Judged
 from bench.stack.features import FeatureMaps
 from bench.stack.graph import ALL, Graph
-from bench.stack.model import encoded
 
 
 class Prediction(NamedTuple):
@@ -120,7 +119,7 @@ class Delivery:
 def describing_columns(maps: FeatureMaps | None, graph: Graph) -> np.ndarray:
     """Returns the few columns by which an answer may differ: a node's own, and its degree."""
     degrees = np.log1p(np.diff(graph.relation(ALL).indptr))
-    return np.column_stack([encoded(maps, graph).columns, degrees])
+    return np.column_stack([graph.encoded(maps).columns, degrees])
 
 
 def _lacks(dataset: Dataset, known: np.ndarray) -> np.ndarray:

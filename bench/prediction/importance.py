@@ -1,7 +1,6 @@
 """The held-out score that each of the user's columns adds, and each source in the graph."""
 
 from collections.abc import Iterator
-from copy import copy
 
 import numpy as np
 import scipy.sparse as sp
@@ -60,9 +59,7 @@ def _column_gains(dataset: Dataset, folds: tuple[Split, ...]) -> dict[str, float
     def graphs() -> Iterator[Graph]:
         yield graph
         for places in columns.values():
-            shuffled = copy(graph)
-            shuffled.features = _shuffled(graph.features, places)
-            yield shuffled
+            yield graph.with_features(_shuffled(graph.features, places))
 
     outputs: list[list[np.ndarray]] = []
     for fold in folds:

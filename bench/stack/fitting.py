@@ -14,12 +14,12 @@ import numpy as np
 
 from bench.data.targets import Target
 from bench.stack.evidence import Labels, label_shares, node_columns, second_round
-from bench.stack.features import MOST_COLUMNS, FeatureMaps
+from bench.stack.features import MOST_COLUMNS
 from bench.stack.folds import folds_of
 from bench.stack.forest import Forest
 from bench.stack.graph import Graph
 from bench.stack.linear import LinearModel
-from bench.stack.model import Model, encoded, tree_table
+from bench.stack.model import Model, tree_table
 from bench.stack.outputs import OUTPUTS
 from bench.stack.plan import plan_for, sources_of
 from bench.stack.pool import fitted_pool
@@ -51,8 +51,8 @@ class Fitting:
         self.labels = self._log_scale.forward(labels) if self._log_scale else labels
         self.basis = self.outputs.basis(labels.shape[1])
         self.folds = folds_of(train, self.outputs.order(labels), labels.shape[1], graph.times, seed)
-        self.feature_maps = None if graph.features is None else FeatureMaps.fit(graph.features)
-        self.features, self.columns = encoded(self.feature_maps, graph)
+        self.feature_maps = graph.feature_maps()
+        self.features, self.columns = graph.encoded(self.feature_maps)
         self.sources = sources_of(graph)
         self._views: dict[str, TrainingView] = {}
         self._solutions: dict[tuple[str, ...], list[Solution]] = {}
@@ -74,7 +74,7 @@ class Fitting:
         pool, held = fitted_pool(
             self.expert((view,)), [], self._views, labels, self.folds, self.outputs
         )
-        features = encoded(self.feature_maps, self._whole).matrix
+        features = self._whole.encoded(self.feature_maps).matrix
         scores = pool.final(self.folds).scores(self._whole, features, [], self.basis)
         outputs = self.outputs.outputs_of(scores[nodes, 0])
         return (

@@ -1,5 +1,6 @@
 """A graph as `stack` reads it. In every matrix of edges, row v holds the edges into v."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -7,6 +8,7 @@ import scipy.sparse as sp
 
 from bench.data.dataset import Dataset, DirectedEdges, Features, mean_of_directions
 from bench.data.typed_edges import TypedEdges
+from bench.stack.features import Encoded, FeatureMaps
 
 # The names of relations. One of a type is a prefix and the type's name.
 ALL, INCOMING, OUTGOING, WEIGHTED = "all", "incoming", "outgoing", "weighted"
@@ -30,6 +32,8 @@ class Graph:
         self.num_nodes: int = incoming.shape[0]
         self._relations = {ALL: incoming.astype(np.float32)}
         self._means: dict[str, sp.csr_array] = {}
+        self._own_maps: FeatureMaps | None = None
+        self._last_encoded: tuple[FeatureMaps, Encoded] | None = None
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Graph":
@@ -40,6 +44,25 @@ class Graph:
             dataset.edge_types,
             dataset.times,
         )
+
+    def with_features(self, features: Features) -> "Graph":
+        other = copy(self)
+        other.features, other._own_maps, other._last_encoded = features, None, None
+        return other
+
+    def feature_maps(self) -> FeatureMaps | None:
+        """They read no label, so every fit on this graph shares them."""
+        if self._own_maps is None and self.features is not None:
+            self._own_maps = FeatureMaps.fit(self.features)
+        return self._own_maps
+
+    def encoded(self, maps: FeatureMaps | None) -> Encoded:
+        """`maps` may be another graph's. The last result is kept, so do not write to it."""
+        if maps is None or self.features is None:
+            return Encoded(*[np.empty((self.num_nodes, 0), np.float32)] * 2)
+        if self._last_encoded is None or self._last_encoded[0] is not maps:
+            self._last_encoded = maps, maps.transform(self.features)
+        return self._last_encoded[1]
 
     def relation_names(self) -> list[str]:
         """Returns the relations that say more than `ALL` does."""

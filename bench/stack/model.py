@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bench.stack.evidence import Labels, distinct_columns, label_shares, node_columns, second_round
-from bench.stack.features import Encoded, FeatureMaps
+from bench.stack.features import FeatureMaps
 from bench.stack.forest import Forest
 from bench.stack.graph import Graph
 from bench.stack.linear import LinearModel
@@ -43,7 +43,7 @@ class Model:
         """
         outputs = OUTPUTS[self.kind]
         basis = outputs.basis(len(self.prior))
-        features, columns = encoded(self.feature_maps, graph)
+        features, columns = graph.encoded(self.feature_maps)
         labels = self.log_scale.forward(labels) if self.log_scale else labels
         everyone = np.ones((len(labelled), 1), np.float32)
         known = Labels.of(graph.num_nodes, labelled, labels, everyone, self.prior)
@@ -91,12 +91,6 @@ class Model:
 
         first, second = moved_pool(self.first_pool), moved_pool(self.second_pool)
         return replace(self, first_pool=first, second_pool=second)
-
-
-def encoded(maps: FeatureMaps | None, graph: Graph) -> Encoded:
-    if maps is None or graph.features is None:
-        return Encoded(*[np.empty((graph.num_nodes, 0), np.float32)] * 2)
-    return maps.transform(graph.features)
 
 
 def tree_table(pooled: np.ndarray, heard: list[np.ndarray], fixed: np.ndarray) -> np.ndarray:

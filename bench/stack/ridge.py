@@ -74,7 +74,8 @@ class TrainingView:
         self.scale = np.float32(count / trace if trace > 1e-7 * count else 0)
 
     def weights(self, coefficients: np.ndarray) -> np.ndarray:
-        return through(self._backward, coefficients) * self.scale
+        weights = through(self._backward, coefficients)
+        return np.multiply(weights, self.scale, out=weights)
 
     def kernel_times(self, values: np.ndarray) -> np.ndarray:
         return through(self._forward, self.weights(values))

@@ -13,6 +13,7 @@ from sklearn.linear_model import Ridge
 import bench
 from bench.stack import ridge
 from bench.stack.evidence import Labels, label_shares
+from bench.stack.features import FeatureMaps
 from bench.stack.fitting import Fitting
 from bench.stack.forest import Forest
 from bench.stack.graph import Graph
@@ -119,3 +120,18 @@ def test_a_member_that_never_varies_gets_no_weight(seed):
     labels[:20] = labels[0]  # so that the classes' shares differ from the member's
     pool, _ = fitted_pool([], [constant], {}, labels, fitting.folds, fitting.outputs)
     assert pool.member_weights == [0]
+
+
+def test_fits_on_one_graph_encode_its_features_once_and_other_features_anew(monkeypatch):
+    calls, transform = [], FeatureMaps.transform
+    monkeypatch.setattr(FeatureMaps, "transform", lambda *a: calls.append(a) or transform(*a))
+    graph, nodes = Graph.of(DATASET), DATASET.splits[0].test
+    for train in TRAIN[::2], TRAIN:
+        fitting = Fitting.of(graph, DATASET.target, train)
+        model = fitting.model(trees=5)
+        usual = fitting.predict(model, nodes)
+    assert len(calls) == 1
+    flipped = replace(DATASET, features=DATASET.features[::-1])
+    found = fitting.predict(model, nodes, graph.with_features(flipped.features))
+    assert np.array_equal(found, fitting.predict(model, nodes, Graph.of(flipped)))
+    assert not np.allclose(found, usual)
