@@ -62,9 +62,6 @@ class Measuring:
             if (value := self._values[key])
         ]
 
-    def bytes_needed(self) -> int:
-        return max((memory.metrics_bytes(self.datasets[t.dataset]) for t in self._tasks), default=0)
-
     def finish(self, executor: Executor) -> list[str]:
         """Returns a line for each dataset whose metrics failed. A user's that fails is refused."""
 
@@ -76,10 +73,13 @@ class Measuring:
             arguments = name, executor.share_code(task.code)
             return Call("bench.workers.jobs:measure_own", arguments, fresh=True)
 
+        def needs_of(task: _Task) -> memory.Bytes:
+            return memory.Bytes(memory.metrics_bytes(self.datasets[task.dataset]))
+
         if self._tasks:
             say(f"Computing the metrics of {len({t.dataset for t in self._tasks})} dataset(s).")
         problems = []
-        for task, reply in executor.replies(self._tasks, call_for):
+        for task, reply in executor.replies(self._tasks, call_for, needs_of):
             if reply.error and task.code:
                 raise InputError(
                     f"The metric {task.code.name} failed on {task.dataset}: {reply.error}"

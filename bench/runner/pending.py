@@ -18,6 +18,7 @@ from bench.workers.calls import Call
 from bench.workers.executor import Executor
 from bench.workers.fork_server import Reply
 from bench.workers.jobs import Job
+from bench.workers.memory import CUDA_BYTES, Bytes
 
 _assessor = lru_cache(maxsize=1)(Assessor)
 
@@ -61,8 +62,13 @@ class PendingRuns:
             progress.start(queued.job)
             return _call(queued.cell, queued.job, executor, device)
 
+        def needs_of(queued: Queued) -> Bytes:
+            needed = queued.cell.bytes_needed(queued.job)
+            is_on_gpu = device != "cpu" and not queued.cell.description.plain
+            return Bytes(needed, needed + CUDA_BYTES if is_on_gpu else 0)
+
         with RunProgress(self._work_left) as progress:
-            for (_, cell, job), reply in executor.replies(self.queue, call_for):
+            for (_, cell, job), reply in executor.replies(self.queue, call_for, needs_of):
                 finished = reply.value or Finished(Run(status="failed", error=reply.error))
                 self.runs[job.identity] = run = self._kept(cell, job, finished)
                 del self._needed_by[job.identity]

@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import scipy.sparse as sp
+
 from bench.data.dataset import Dataset
 from bench.data.structural import with_stand_in_features
 from bench.errors import DataUnavailable, InputError
@@ -27,7 +29,6 @@ from bench.store.leaderboard import Leaderboard
 from bench.store.selection import chosen
 from bench.store.shipped import shipped_suites
 from bench.suite.loading import Suite
-from bench.training.options import GpuMemory
 from bench.workers import memory
 from bench.workers.executor import Executor
 from bench.workers.jobs import Job
@@ -36,6 +37,8 @@ from bench.workers.jobs import Job
 ROW_BYTES = 4000
 # Of registered datasets. More are only counted.
 MOST_WARNINGS = 3
+# From here on, a product with dense features is nearly all of an epoch.
+MANY_DENSE_BYTES = memory.GB // 4
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,7 @@ def run_suite(suite: Suite, options: Options, warn: Callable[[str], None] = say)
         store = stack.enter_context(closing(Store(options.out, create=not options.dry_run)))
         executor = stack.enter_context(closing(_executor(options)))
         gpu = preflight.check_device(executor, options.device)
+        executor.free_on_gpu = gpu.free if gpu else 0
         reuse = Reuse(store, options.rerun, borrows=bool(suite.candidate or options.borrow))
         trainable = {name: with_stand_in_features(dataset) for name, dataset in loaded.items()}
         inspector = preflight.Inspector(reuse, executor, options.device, not options.dry_run, warn)
@@ -105,6 +109,8 @@ def run_suite(suite: Suite, options: Options, warn: Callable[[str], None] = say)
         unfinished = set(pending.unfinished())
         recipes = inspector.recipes(cells, () if options.dry_run else unfinished)
         _say_recipes(recipes, unfinished)
+        if notice := _why_features_are_slow(unfinished):
+            say(notice)
         if options.dry_run:
             size = sum(_stored_bytes(cell, job) for _, cell, job in pending.queue)
             return Outcome(tally, problems=problems + plan.problems, expected_bytes=size)
@@ -113,7 +119,6 @@ def run_suite(suite: Suite, options: Options, warn: Callable[[str], None] = say)
         measuring = Measuring(loaded, reuse, suite.metrics, counts)
         say(tally.sentence(suite))
         reuse.begin()
-        _fit_workers(executor, pending, measuring.bytes_needed(), gpu)
         problems += plan.problems + measuring.finish(executor)
         rows = dataset_rows(suite, loaded, cells), measuring.values(), plan.inapplicable, recipes
         listed = partial(leaderboard_of, suite, *rows, pending.runs, cells)
@@ -142,6 +147,28 @@ def _say_recipes(recipes: dict[str, list[str]], unfinished: set[Cell]) -> None:
     for name, lines in recipes.items():
         if name in models and not ((parent := models[name].parent) and parent.name in models):
             say("\n  ".join([f"{name} will be trained like this:", *lines]))
+
+
+def _why_features_are_slow(unfinished: set[Cell]) -> str:
+    """Names the user's module whose sparse features take the most room once they are dense."""
+
+    def dense_bytes(cell: Cell) -> int:
+        return 4 * cell.dataset.num_nodes * cell.dataset.num_features
+
+    modules = [cell for cell in unfinished if cell.code and not cell.description.plain]
+    widened = [
+        cell
+        for cell in modules
+        if sp.issparse(cell.dataset.features) and not cell.description.sparse_features
+    ]
+    cell = max(widened, key=lambda cell: (dense_bytes(cell), cell.label), default=None)
+    if cell is None or dense_bytes(cell) < MANY_DENSE_BYTES:
+        return ""
+    return (
+        f"{cell.label} will be slow: it gets dense features of {dense_bytes(cell) / memory.GB:.1f} "
+        "GB, which are mostly zero. If they go straight into a linear layer, set "
+        "`sparse_features = True` on the class."
+    )
 
 
 def _cells_of(equal: dict[str, EqualBudget]) -> list[Cell]:
@@ -220,23 +247,6 @@ def _executor(options: Options) -> Executor:
             f'{sys.executable} -m pip install "dask[distributed]"'
         ) from None
     return Cluster(scratch, options.scheduler, say)
-
-
-def _fit_workers(
-    executor: Executor, pending: PendingRuns, metrics_bytes: int, gpu: GpuMemory | None
-) -> None:
-    """Every trial counts, since a search's later ones may be far wider than the defaults."""
-    needs = [(c.bytes_needed(job), c) for _, c, job in pending.queue if not c.refusal(job)]
-    jobs = [(need, cell.label) for need, cell in needs]
-    rooms = [("memory", memory.free_memory(), max([(metrics_bytes, "a graph's metrics"), *jobs]))]
-    on_gpu = [(need + memory.CUDA_BYTES, c.label) for need, c in needs if not c.description.plain]
-    if gpu and on_gpu:
-        rooms.append(("the GPU's memory", gpu.free, max(on_gpu)))
-    for kind, free, (largest, label) in rooms:
-        if largest and (most := max(free // largest, 1)) < executor.workers:
-            executor.workers = most
-            size = f"{largest / memory.GB:.1f} GB"
-            say(f"Using {most} worker(s): the largest job, {label}, needs about {size} of {kind}.")
 
 
 def _problem(cell: Cell, runs: Runs) -> str:

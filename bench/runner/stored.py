@@ -85,8 +85,7 @@ def _with_own_metrics(board: Leaderboard, own: Sequence[UserCode], out: Path) ->
     datasets = {e.dataset: reloaded(e, way_out) for e in board.datasets if not e.error}
     with closing(Store(out)) as store:
         measuring = Measuring(datasets, Reuse(store), own, runs={})
-        fitting = memory.free_memory() // max(measuring.bytes_needed(), 1)
-        with closing(Executor(out, max(min(memory.cores(), fitting), 1))) as executor:
+        with closing(Executor(out, memory.cores())) as executor:
             measuring.finish(executor)
     board.metrics = [e for e in board.metrics if e.metric not in titles] + measuring.values()
     board.metric_titles |= titles

@@ -36,6 +36,8 @@ class Call(NamedTuple):
     fresh: bool = False
     libraries: tuple[str, ...] = ()
     time_limit: float | None = None
+    # Whether it needs the memory that idle workers hold.
+    ends_idle: bool = False
 
 
 class ForkServer:
@@ -60,8 +62,12 @@ class ForkServer:
             arguments = folder, *call.arguments
             task = call.function, arguments, os.environ | ENVIRONMENT, _module_path()
             imports = call.function.partition(":")[0], *call.libraries
-            request = Request(
-                *request[:2], pickle.dumps(task), imports, call.fresh, call.time_limit
+            request = request._replace(
+                call=pickle.dumps(task),
+                imports=imports,
+                fresh=call.fresh,
+                time_limit=call.time_limit,
+                ends_idle=call.ends_idle,
             )
         future = self._waiting[request.number] = Future()
         with suppress(OSError, ValueError):  # `_listen` answers for a server that is lost

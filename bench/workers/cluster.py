@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import sys
 import tempfile
 import time
 import uuid
@@ -18,6 +19,7 @@ from bench.version import __version__
 from bench.workers import calls
 from bench.workers.executor import Executor
 from bench.workers.fork_server import Reply
+from bench.workers.memory import Bytes
 
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 120
@@ -53,6 +55,10 @@ class Cluster(Executor):
         """The smallest worker's limit, for each of its threads."""
         limits = [w["memory_limit"] // w["nthreads"] for w in self._members().values()]
         return min(filter(None, limits), default=super().memory())
+
+    def room(self) -> Bytes:
+        """Each thread has its share of memory already."""
+        return Bytes(sys.maxsize, sys.maxsize)
 
     def _submit(self, call: calls.Call) -> "Future[Reply]":
         return self._jobs.submit(_run, self._session, call)

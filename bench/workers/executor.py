@@ -21,14 +21,14 @@ from bench.store.records import key_of
 from bench.workers import calls
 from bench.workers.calls import Call
 from bench.workers.fork_server import Reply
-from bench.workers.memory import total_memory
+from bench.workers.memory import Bytes, fit_together, free_memory, total_memory
 
 
 class Executor:
     """Runs calls in local workers. Nothing starts, and nothing is written, until it is needed."""
 
     def __init__(self, scratch: Path | None, workers: int) -> None:
-        self.workers = workers
+        self.workers, self.free_on_gpu = workers, 0
         self._scratch = scratch or Path(tempfile.gettempdir())
         self._shared: set[str] = set()
         self._made: Path | None = None
@@ -53,24 +53,35 @@ class Executor:
         return self.share(code.copy_key, code.for_workers()) if is_new else code.copy_key
 
     def run(self, call: Call) -> Reply:
-        ((_, reply),) = self.replies([call], lambda call: call)
+        ((_, reply),) = self.replies([call], lambda call: call, lambda call: Bytes())
         return reply
 
     def replies(
-        self, queue: list[Any], call_for: Callable[[Any], Call | Reply]
+        self,
+        queue: list[Any],
+        call_for: Callable[[Any], Call | Reply],
+        needs_of: Callable[[Any], Bytes],
     ) -> Iterator[tuple[Any, Reply]]:
-        """Yields each item of the heap `queue` with its reply. Items may be added meanwhile."""
-        running: dict[Future[Reply], Any] = {}
+        """Yields each item of the heap `queue` with its reply. Items may be added meanwhile.
+
+        The next item waits until it fits in memory beside those under way, or none is left.
+        """
+        running: dict[Future[Reply], tuple[Any, Bytes]] = {}
+        room = self.room()
         while queue or running:
             capacity = self.capacity()
             while queue and len(running) < capacity:
+                needs = needs_of(queue[0])
+                if running and not fit_together([needs, *(n for _, n in running.values())], room):
+                    break
                 call = call_for(item := heapq.heappop(queue))
                 if isinstance(call, Reply):
                     yield item, call
                 else:
-                    running[self._submit(call)] = item
+                    is_large = not fit_together([needs] * capacity, room)
+                    running[self._submit(call._replace(ends_idle=is_large))] = item, needs
             for future in self._some_done(running):
-                yield running.pop(future), self._reply(future)
+                yield running.pop(future)[0], self._reply(future)
 
     def capacity(self) -> int:
         """Returns how many calls to have under way."""
@@ -79,6 +90,10 @@ class Executor:
     def memory(self) -> int:
         """Returns the bytes that one call may take."""
         return total_memory()
+
+    def room(self) -> Bytes:
+        """Returns what the calls under way may take together."""
+        return Bytes(free_memory(), self.free_on_gpu)
 
     def close(self) -> None:
         if self._made:

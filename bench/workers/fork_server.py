@@ -39,6 +39,8 @@ class Request(NamedTuple):
     # Whether it gets a new process, which then ends.
     fresh: bool = False
     time_limit: float | None = None
+    # Whether the command's idle workers end first, but for one that takes it.
+    ends_idle: bool = False
 
 
 class Reply(NamedTuple):
@@ -97,15 +99,16 @@ class _Server:
         if grown := len(sys.modules) > modules:
             gc.freeze()  # or each worker's first collection would copy every page
         own = [worker for worker in self.idle if worker.folder == request.folder]
-        if grown or not request.call:
-            for worker in own:
-                self.idle.remove(worker)
-                worker.stop()
-        elif own and not request.fresh:
-            self.idle.remove(worker := own[-1])
-            if worker.take(request):
-                return self.busy.append(worker)
+        ends_all = grown or not request.call
+        taker = own.pop() if own and not (ends_all or request.fresh) else None
+        for worker in own if ends_all or request.ends_idle else ():
+            self.idle.remove(worker)
             worker.stop()
+        if taker:
+            self.idle.remove(taker)
+            if taker.take(request):
+                return self.busy.append(taker)
+            taker.stop()
         if request.call:
             self.busy.append(_Worker(request.folder, self.private))
             self.busy[-1].take(request)

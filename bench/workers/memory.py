@@ -1,11 +1,11 @@
-"""Rough needs of memory, to choose between full-batch and sampled training and to count workers."""
+"""Rough needs of memory, to choose full-batch or sampled training, and what may run at once."""
 
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
@@ -20,6 +20,17 @@ GB = 1 << 30
 WORKER_BYTES = GB // 2
 # What a worker holds on a GPU besides: CUDA's context and cuBLAS's workspace.
 CUDA_BYTES = GB // 2
+
+
+class Bytes(NamedTuple):
+    """What a call needs, or what there is room for."""
+
+    main: int = 0
+    gpu: int = 0
+
+
+def fit_together(needs: Iterable[Bytes], room: Bytes) -> bool:
+    return all(sum(some) <= free for free, *some in zip(room, *needs, strict=True))
 
 
 def total_memory(root: Path = Path("/")) -> int:

@@ -1,9 +1,15 @@
 """What estimates of memory decide. A GPU is stood in for by the sizes that it would report."""
 
+from concurrent.futures import Future
 from contextlib import closing
+from dataclasses import replace
 
+import psutil
 import pytest
+import scipy.sparse as sp
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bench.data import load
 from bench.plugins.smoke_test import describe_class
@@ -15,8 +21,11 @@ from bench.store.database import Store
 from bench.suite.loading import load_suite
 from bench.training.options import GpuMemory
 from bench.workers import memory
+from bench.workers.calls import Call
 from bench.workers.executor import Executor
-from bench.workers.memory import GB
+from bench.workers.fork_server import Reply
+from bench.workers.memory import GB, Bytes
+from tests.runner.projects import GRAPH
 from tests.training.recording_models import module
 
 
@@ -35,13 +44,80 @@ def test_a_small_gpu_limits_modules_but_not_plain_classes(project):
     assert plain.memory_limit == 64 * GB
 
 
-@pytest.mark.parametrize(("free", "workers"), [(0.5, 1), (3.5, 3), (40, 8)])
-def test_workers_fit_the_free_memory_of_the_gpu(project, monkeypatch, free, workers):
-    monkeypatch.setattr(memory, "free_memory", lambda: 64 * GB)
-    gpu = GpuMemory(int(free * GB), 40 * GB)
-    with closing(Executor(None, 8)) as executor, closing(Store(project.out)) as store:
-        session._fit_workers(executor, PendingRuns(cells(project, gpu), Reuse(store)), 0, gpu)
-        assert executor.capacity() == workers
+class Recording(Executor):
+    """Trains nothing, and notes which calls are under way whenever one begins."""
+
+    def __init__(self, workers, room):
+        super().__init__(None, workers)
+        self._room, self._calls, self.together = room, {}, []
+
+    def room(self):
+        return self._room
+
+    def _submit(self, call):
+        future = Future()
+        self._calls[future] = call
+        self.together.append(list(self._calls.values()))
+        return future
+
+    def _some_done(self, futures):
+        for future in (oldest := list(futures)[:1]):
+            del self._calls[future]
+            future.set_result(Reply(error="not trained"))
+        return set(oldest)
+
+
+@pytest.mark.parametrize(("free", "most"), [(0.5, 1), (2.5, 2), (40, 3)])
+def test_runs_fit_the_free_memory_of_the_gpu(project, free, most):
+    gcn, plain = cells(project, GpuMemory(int(free * GB), 40 * GB))
+    for cell, expected in (gcn, most), (plain, 3):
+        executor = Recording(8, Bytes(64 * GB, int(free * GB)))
+        with closing(executor), closing(Store(project.out)) as store:
+            PendingRuns([cell], Reuse(store)).finish(executor, "cuda")
+        assert max(map(len, executor.together)) == expected
+
+
+def together(sizes, workers, room):
+    executor, queue = Recording(workers, Bytes(room)), list(enumerate(sizes))
+    replies = executor.replies(queue, lambda item: Call("", item), lambda item: Bytes(item[1]))
+    assert sorted(item for item, _ in replies) == list(enumerate(sizes))
+    return [[call.arguments[1] for call in calls] for calls in executor.together]
+
+
+def test_a_large_job_holds_up_others_only_while_it_runs():
+    assert together([1, 1, 10, 1, 1, 1], 3, 10) == [[1], [1, 1], [10], [1], [1, 1], [1, 1, 1]]
+
+
+@given(st.lists(st.integers(0, 12), max_size=20), st.integers(1, 5))
+def test_jobs_that_run_together_fit_in_memory(sizes, workers):
+    for some in together(sizes, workers, 10):
+        assert len(some) <= workers and (sum(some) <= 10 or len(some) == 1)
+
+
+def test_idle_workers_give_their_memory_to_a_large_job(tmp_path, monkeypatch):
+    def workers_of(sizes):
+        call = Call("tests.runner.projects:process_id")
+        return {reply.value for _, reply in executor.replies(sizes, lambda _: call, Bytes)}
+
+    with closing(Executor(tmp_path, 3)) as executor:
+        monkeypatch.setattr(executor, "room", lambda: Bytes(10))
+        small = workers_of([1] * 30)
+        assert len(small) > 1 and all(map(psutil.pid_exists, small))
+        assert workers_of([9]) == set(filter(psutil.pid_exists, small))
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_a_module_is_told_that_dense_features_slow_it(project, monkeypatch, is_sparse):
+    monkeypatch.setattr(session, "MANY_DENSE_BYTES", 4 * 120 * 1000)
+    path = project.model()
+    path.write_text(f"{path.read_text()}\n    sparse_features = {is_sparse}\n")
+    graph = load(GRAPH)
+    words = sp.random_array((120, 1000), density=0.01, format="csr", dtype="f4", random_state=0)
+    suite = load_suite(str(project.suite(["mlp", "net.py:Net"])), [replace(graph, features=words)])
+    monkeypatch.setattr(session, "say", (said := []).append)
+    session.run_suite(suite, session.Options(project.out, dry_run=True))
+    slow = [line for line in said if "`sparse_features = True`" in line]
+    assert [line.split()[0] for line in slow] == ([] if is_sparse else ["Net"])
 
 
 @pytest.mark.parametrize("form", ["x, edge_index", "data"])

@@ -17,7 +17,6 @@ from bench.data.dataset import Split
 from bench.store.database import Store
 from bench.store.outputs import unpack
 from bench.suite.suite_file import read_suite_file
-from bench.workers import memory
 from tests.runner.projects import GRAPH
 
 REPORT_WITHOUT_TORCH = """
@@ -145,13 +144,6 @@ def test_sampled_training_is_close_to_full_batch_and_the_report_says_so(project)
             sampling == "always"
         )
     assert means["always"] == pytest.approx(means["never"], abs=0.02)
-
-
-def test_workers_are_fewer_where_memory_is_short(project, monkeypatch, capfd):
-    monkeypatch.setattr(memory, "free_memory", lambda: memory.WORKER_BYTES * 3 // 2)
-    wide = {"model": "mlp", "name": "wide", "settings": {"hidden": 4096}}
-    bench.run(project.suite(["mlp"]), models=["mlp", wide], jobs=4)
-    assert "Using 1 worker(s): the largest job, wide on " in capfd.readouterr().err
 
 
 def test_a_graph_with_no_features_and_an_odd_name_trains(project):
