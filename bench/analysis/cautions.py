@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from bench.analysis.graph_help import GRAPH_BLIND
 from bench.analysis.results import Results
 from bench.analysis.scores import finished
 from bench.analysis.significance import DECIMALS
@@ -41,12 +42,15 @@ def stalled(results: Results) -> pd.DataFrame:
 
 
 def possible_leaks(results: Results, board: pd.DataFrame) -> pd.DataFrame:
-    """dataset, model, mean, baseline: outside models far above the best built-in one."""
-    built_in = board["model"].isin(results.models["model"][results.models["kind"] == "built-in"])
+    """dataset, model, mean, baseline, all_blind: outside models far above every built-in one."""
+    ours = results.models[results.models["kind"] == "built-in"]
+    built_in = board["model"].isin(ours["model"])
+    sees = board["model"].isin(ours["model"][~ours["base"].isin([GUESSER, *GRAPH_BLIND])])
     best = board["dataset"].map(board[built_in].groupby("dataset")["mean"].max()).astype(float)
     lead = board["mean"] - best
     suspect = ~built_in & ((lead >= FAR) | ((lead >= NEAR) & (lead > (1 - best) / 2)))
-    return board.assign(baseline=best).loc[suspect, ["dataset", "model", "mean", "baseline"]]
+    all_blind = ~board["dataset"].isin(board["dataset"][sees & board["mean"].notna()])
+    return board[["dataset", "model", "mean"]].assign(baseline=best, all_blind=all_blind)[suspect]
 
 
 def _learners(results: Results) -> pd.Series:

@@ -218,10 +218,11 @@ def of_users_models(results: Results, board: pd.DataFrame) -> list[str]:
     """Says where part of a model was never trained, or a score is too good to be true."""
     runs = finished(results).dropna(subset="untrained")
     idle = {run.model: run.untrained for run in runs.itertuples() if run.untrained}
+    all_blind = " Or the graph helps, which none of those sees: add one that does, such as stack."
     return [untrained(*pair) for pair in idle.items()] + [
         f"{row.model} scores {100 * row.mean:.1f} on {row.dataset}, far above every built-in "
         f"model here (at most {100 * row.baseline:.1f}). Labels may have leaked: check that it "
-        "reads none beyond the training nodes'."
+        "reads none beyond the training nodes'." + (all_blind if row.all_blind else "")
         for row in cautions.possible_leaks(results, board).itertuples()
     ]
 

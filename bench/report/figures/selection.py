@@ -70,7 +70,7 @@ def sweep_figures(sweeps: pd.DataFrame) -> list[Figure]:
     found = []
     for key, points in sweeps.groupby("key", sort=False):
         numbers = all(type(value) in (int, float) for value in points["value"])
-        data = (100 * points[["mean", "low", "high"]].clip(upper=1)).assign(
+        data = (100 * points[["mean", "low", "high"]]).assign(
             x=points["value"].astype(float) if numbers else points["value"].map(str),
             panel=points["dataset"],
             line=points["model"],
