@@ -94,16 +94,16 @@ def graph_gains(results: Results) -> pd.DataFrame:
     return pd.DataFrame(scores).sub(best_of(results, [BASELINE]), axis=0)
 
 
-def graph_help(atlas: Results) -> None:
-    table = Report(atlas).graph_help.set_index("dataset")
-    for title, some in parts(atlas).items():
+def graph_help(report: Report) -> None:
+    table = report.graph_help.set_index("dataset")
+    for title, some in parts(report.results).items():
         gains = table.loc[some].groupby(["question", "verdict"])["gain"]
         show(f"Verdicts on {title}", gains.agg(["size", "min", "median", "max"]).round(3))
 
 
-def score_and_cost(atlas: Results) -> None:
+def score_and_cost(report: Report) -> None:
     """A model's seconds are those of one run on each graph, without its search."""
-    report = Report(atlas)
+    atlas = report.results
     seconds = report.cost.pivot(index="dataset", columns="model", values="train_seconds")
     for title, some in parts(atlas).items():
         ranked = ranking(field(atlas, report.board).on(some))
@@ -136,28 +136,23 @@ def metrics_against_gains(atlas: Results) -> None:
         show(f"Spearman's ρ with the gain of {model}", pd.DataFrame(columns))
 
 
-def errors_of_advice(results: Results, datasets: Sequence[str]) -> dict[str, float]:
-    """Against the best graph model's gain over the best blind one, with the stacks and without."""
+def errors_of_advice(results: Results) -> pd.DataFrame:
+    """On each dataset, against the best graph model's gain over the best blind one."""
     errors = {}
     for title, left_out in ("with the stacks", ()), ("without", POOLS):
         models = tuple(m for m in results.models["model"] if m not in ("majority", *left_out))
-        found = outcomes(
-            replace(
-                results, forecast_models={"graph_gain": models, "probe_gain": ("gcn", BASELINE)}
-            )
-        )
-        found = found[(found["metric"] == "graph_gain") & found["dataset"].isin(datasets)]
-        misses = (found["value"] - found["gain"]).abs().groupby(found["dataset"]).mean()
-        errors[title] = round(100 * misses.mean(), 2)
-    return errors
+        judges = {"graph_gain": models, "probe_gain": ("gcn", BASELINE)}
+        found = outcomes(replace(results, forecast_models=judges)).query("metric == 'graph_gain'")
+        errors[title] = (found["value"] - found["gain"]).abs().groupby(found["dataset"]).mean()
+    return 100 * pd.DataFrame(errors)
 
 
 def forecast_errors(atlas: Results) -> None:
     show("Forecasts", track_record(atlas).round(3))
-    errors = {title: errors_of_advice(atlas, some) for title, some in parts(atlas).items()}
-    forecast = published("forecast")
-    errors["forecast"] = errors_of_advice(forecast, forecast.datasets["dataset"])
-    show("The mean error of the advice", pd.DataFrame(errors))
+    errors = errors_of_advice(atlas)
+    means = {title: errors.reindex(some).mean() for title, some in parts(atlas).items()}
+    means["forecast"] = errors_of_advice(published("forecast")).mean()
+    show("The mean error of the advice", pd.DataFrame(means).round(2))
 
 
 def kinds_of_model(atlas: Results) -> None:
@@ -286,8 +281,9 @@ def quantities() -> None:
 
 if __name__ == "__main__":
     atlas = published("atlas")
-    graph_help(atlas)
-    score_and_cost(atlas)
+    report = Report(atlas)
+    graph_help(report)
+    score_and_cost(report)
     stack_against_the_ensemble(atlas)
     kinds_of_model(atlas)
     gain_of_the_search()

@@ -93,9 +93,13 @@ def with_budget(name: str, graphs: list[str], /, **options: object) -> Suite:
     return load_suite(name, graphs, trials=trials, **options)
 
 
+def with_later_trials(name: str, graphs: list[str]) -> Suite:
+    return load_suite(name, graphs, trials=BORROWABLE_TRIALS[name], name=f"{name}-search")
+
+
 def ship_later_trials(name: str, graph: str, out: Path) -> None:
-    if longer := BORROWABLE_TRIALS.get(name):
-        completed(load_suite(name, [graph], trials=longer, name=f"{name}-search"), out)
+    if name in BORROWABLE_TRIALS:
+        completed(with_later_trials(name, [graph]), out)
 
 
 def finish_graph(name: str, graph: str, out: Path) -> None:
@@ -127,8 +131,7 @@ def refresh(name: str, out: Path, with_ensembles: bool) -> None:
 
 def prune(out: Path) -> None:
     boards = [shipped.shipped_leaderboard(name) for name in shipped.shipped_suites()]
-    for name, trials in BORROWABLE_TRIALS.items():
-        boards.append(completed(load_suite(name, trials=trials, name=f"{name}-search"), out))
+    boards += [completed(with_later_trials(name, []), out) for name in BORROWABLE_TRIALS]
     needed = {result.request for board in boards for _, result in results_in(board)}
     for file in (shipped.FOLDER / "datasets").iterdir():
         tables = shipped.shipped_rows(unquote(file.name.removesuffix(shipped.SUFFIX)))
