@@ -277,3 +277,22 @@ def test_a_quantitys_page_speaks_of_no_classifier(opened):
     assert "share of its variance" in text and "five bins" in text and "-0.0 " not in text
     assert "one class" not in text and "accuracy" not in text
     assert "for a quantity" in page.text_content("#models")
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_no_name_in_a_chart_covers_another_or_a_point(opened, width):
+    page = opened(results_of(shipped_leaderboard("atlas")), width)
+    for chart in "#metric-chart", "#chart":
+        names, points = (
+            page.locator(f"{chart} {kind}").evaluate_all(
+                "all => all.map(one => one.getBBox()).map(b => [b.x, b.y, b.width, b.height])"
+            )
+            for kind in (".leader + text", "circle")
+        )
+        assert len(names) >= 0.9 * len(points) > 20
+        for at, (x, y, across, down) in enumerate(names):
+            for left, top, wide, high in [*names[:at], *points]:
+                shared_across = min(x + across, left + wide) - max(x, left)
+                # A line of text has blank space above and below its letters.
+                shared_down = min(y + down, top + high) - max(y, top) - 3
+                assert min(shared_across, shared_down) <= 0

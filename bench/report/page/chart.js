@@ -2,7 +2,11 @@
 // scale and joins the points that no faster one beats, and `lowIsBest` puts low values at the top.
 function showScatter(holder, points, axes) {
   if (!points.length) return holder.replaceChildren("Nothing to show.");
-  const [width, height, left, right, top, bottom] = [holder.clientWidth, 460, 44, 12, 28, 42];
+  const [width, left, right, top, bottom] = [holder.clientWidth, 44, 12, 28, 42];
+  // On a narrow screen, many names need more height.
+  const height = Math.round(Math.min(Math.max((5000 * points.length) / width, 460), 760));
+  const ruler = document.createElement("canvas").getContext("2d");
+  ruler.font = `12px ${getComputedStyle(holder).fontFamily}`;
   const along = axes.isTime ? Math.log10 : (value) => value;
   const x = scale(points.map((point) => along(point.x)), left, width - right);
   const ends = axes.lowIsBest ? [top, height - bottom] : [height - bottom, top];
@@ -29,7 +33,7 @@ function showScatter(holder, points, axes) {
   for (const p of placed) {
     const about = `${p.name}: ${fixed(p.given.y, 1)}, ${p.given.x.toPrecision(2)}${axes.isTime ? " s" : ""}`;
     parts.push(shape("circle", { cx: p.x, cy: p.y, r: 4 }, shape("title", {}, about)));
-    const box = roomFor(p, taken, [left, top - 10, width, height - bottom]);
+    const box = roomFor(p, ruler.measureText(p.name).width, taken, [left, top - 10, width, height - bottom]);
     if (!box) continue; // the point still has its title
     taken.push(box);
     const nearest = [Math.min(Math.max(p.x, box[0]), box[2]), Math.min(Math.max(p.y, box[1]), box[3])];
@@ -60,8 +64,8 @@ function logTicks({ low, high }) {
 }
 
 // The nearest free box for a point's name, as [left, top, right, bottom].
-function roomFor(point, taken, frame) {
-  const [across, up] = [3.3 * point.name.length, 6];
+function roomFor(point, length, taken, frame) {
+  const [across, up] = [length / 2 + 2, 6.5];
   const isFree = ([a, b, c, d]) =>
     a >= frame[0] && b >= frame[1] && c <= frame[2] && d <= frame[3] &&
     taken.every((box) => c < box[0] || a > box[2] || d < box[1] || b > box[3]);
