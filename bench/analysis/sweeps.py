@@ -30,11 +30,9 @@ def sweeps(results: Results) -> pd.DataFrame:
         for row in _variations(results).itertuples()
         for model in results.models["model"]
     ]
-    pairs, kinds = Pairs(results), results.datasets.set_index("dataset")["score"]
-    # An interval from few splits is wider than the scores that there can be.
-    lowest = {dataset: -np.inf if kind == "r2" else 0 for dataset, kind in kinds.items()}
+    pairs = Pairs(results)
     rows = [
-        (*names, score.gain, *np.clip([score.low, score.high], lowest[dataset], 1), of)
+        (*names, score.gain, score.low, score.high, of)
         for dataset, model, *names, of in points
         if (score := pairs.score(dataset, model)).n
     ]

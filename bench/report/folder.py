@@ -61,7 +61,7 @@ def texts_and_figures(report: Report) -> tuple[dict[str, str], list[Figure]]:
     results, comparison = shown.results, shown.comparison
     drawn = figures(results, shown.board, shown.correlations, comparison)
     drawn = [*graph_help_figures(shown.graph_help), *ranking_figures(shown.rankings), *drawn]
-    drawn += sweep_figures(shown.sweeps)
+    drawn += sweep_figures(results, shown.sweeps)
     page = {"leaderboard.md": markdown.page(shown, drawn)}
     return csv_files(report) | page | paper_files(shown), drawn
 

@@ -6,6 +6,7 @@ import pytest
 
 from bench.report.captions import of_users_models
 from bench.report.computed import Report
+from bench.report.figures.selection import sweep_figures
 from tests.simulated import build
 
 
@@ -23,8 +24,12 @@ def test_a_lead_over_blind_models_alone_may_be_the_graphs_help():
 
 
 @pytest.mark.parametrize(("score", "low"), [("accuracy", 0), ("r2", 0.5 - 12.7062 * 0.2)])
-def test_a_sweeps_interval_stays_among_the_possible_scores(score, low):
-    facts = {"score": score, "shared_test": True, "varied": ("a", "homophily", 0.5)}
-    results = build({"a": {"gcn": [0.3, 0.7]}}, datasets={"a": facts})
-    (point,) = Report(results).sweeps.itertuples()
-    assert (point.mean, point.low, point.high) == pytest.approx((0.5, low, 1), abs=1e-4)
+def test_a_sweep_is_drawn_among_the_possible_scores_and_tabled_whole(score, low):
+    facts = {"score": score, "shared_test": True}
+    datasets = {name: facts | {"varied": ("g", "homophily", h)} for h, name in enumerate("ab")}
+    results = build({name: {"gcn": [0.3, 0.7]} for name in datasets}, datasets=datasets)
+    sweeps = Report(results).sweeps
+    assert list(sweeps["high"]) == pytest.approx([0.5 + 12.7062 * 0.2] * 2, abs=1e-4)
+    (figure,) = sweep_figures(results, sweeps)
+    drawn = figure.data[["mean", "low", "high"]].iloc[0] / 100
+    assert list(drawn) == pytest.approx([0.5, low, 1], abs=1e-4)

@@ -65,12 +65,14 @@ def ranking_figures(rankings: dict[str, Ranking]) -> list[Figure]:
     return [Figure("ranking", "ranks", data, caption)] if data["rank_low"].notna().any() else []
 
 
-def sweep_figures(sweeps: pd.DataFrame) -> list[Figure]:
+def sweep_figures(results: Results, sweeps: pd.DataFrame) -> list[Figure]:
     """Returns one for each key that takes several values."""
+    # An interval from few splits reaches past the scores that there can be.
+    lowest = None if (results.datasets["score"] == "r2").any() else 0
     found = []
     for key, points in sweeps.groupby("key", sort=False):
         numbers = all(type(value) in (int, float) for value in points["value"])
-        data = (100 * points[["mean", "low", "high"]]).assign(
+        data = (100 * points[["mean", "low", "high"]].clip(lowest, 1)).assign(
             x=points["value"].astype(float) if numbers else points["value"].map(str),
             panel=points["dataset"],
             line=points["model"],
