@@ -24,13 +24,15 @@ ALL_METRICS = """
 import json, sys, time
 import bench
 from bench.data import load
-from bench.metrics import compute
+from bench.metrics import METRICS, compute
+from bench.metrics.definitions import default_keys
 
 dataset = load(f"csbm:nodes={sys.argv[1]},degree=13.7,classes=40,homophily=0.65,features=128")
 dataset.features[...] -= dataset.features.min()  # similarity_x needs them non-negative
+forecasts = sys.argv[2] == "True"
+keys = [key for key in default_keys(dataset) if forecasts or not METRICS[key].uses_split]
 cpu, wall = time.process_time(), time.perf_counter()
-reasons = {value.reason for value in compute(dataset).values()}
-assert all(not reason or "times the classes" in reason for reason in reasons)
+assert not any(value.reason for value in compute(dataset, keys).values())
 print(json.dumps({"cpu": time.process_time() - cpu, "wall": time.perf_counter() - wall}))
 """
 
@@ -53,10 +55,10 @@ def s_agg_through_the_full_matrix(dataset):
     return np.mean(inside / sizes >= (sums.sum(axis=1) - inside) / (len(y) - sizes))
 
 
-def all_metrics(nodes):
+def all_metrics(nodes, forecasts=True):
     """Seconds, and the peak memory of a fresh process that also holds the graph."""
     env = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    command, peak = [sys.executable, "-c", ALL_METRICS, str(nodes)], 0
+    command, peak = [sys.executable, "-c", ALL_METRICS, str(nodes), str(forecasts)], 0
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE) as child:
         process = psutil.Process(child.pid)
         while child.poll() is None:
@@ -75,21 +77,21 @@ def test_s_agg_on_pubmed_against_the_full_matrix(benchmark):
     assert slow >= 50 * fast
 
 
-@pytest.fixture(scope="module")
-def arxiv_sized():
-    return all_metrics(ARXIV_NODES)
-
-
 def test_all_metrics_at_the_size_of_arxiv(benchmark):
     cost = benchmark.pedantic(all_metrics, (ARXIV_NODES,), rounds=1)
     benchmark.extra_info.update(cost)
     assert cost["cpu"] <= 30 and cost["gigabytes"] <= 2
 
 
-def test_all_metrics_at_ten_times_that(benchmark, arxiv_sized):
-    cost = benchmark.pedantic(all_metrics, (10 * ARXIV_NODES,), rounds=1)
+def test_all_metrics_at_ten_times_that(benchmark, report):
+    """The larger graph is past the limit of the forecasts, so neither side has them."""
+    arxiv_sized = all_metrics(ARXIV_NODES, forecasts=False)
+    cost = benchmark.pedantic(all_metrics, (10 * ARXIV_NODES, False), rounds=1)
     ratios = {f"{key}_ratio": cost[key] / arxiv_sized[key] for key in cost}
     benchmark.extra_info.update(cost | ratios)
+    report(
+        f"metrics but forecasts: {arxiv_sized['cpu']:.1f} s, ten times larger {cost['cpu']:.0f} s"
+    )
     assert ratios["cpu_ratio"] <= 13 and ratios["gigabytes_ratio"] <= 11
 
 
