@@ -12,7 +12,7 @@ import pandas as pd
 from bench.analysis.correlation import correlate, correlations, describing_values
 from bench.analysis.families import by_family, families, interval
 from bench.analysis.forecasts import outcomes, track_record
-from bench.analysis.graph_help import GRAPH_BLIND, POOLS
+from bench.analysis.graph_help import GUESSER, POOLS, graph_models
 from bench.analysis.ranks import HOMOPHILOUS, adjusted_homophily, field, ranking
 from bench.analysis.results import Results
 from bench.analysis.scores import BASELINE, finished, leaderboard, verdicts
@@ -25,7 +25,6 @@ from bench.runner.session import Options, run_suite
 from bench.store.shipped import shipped_leaderboard
 from bench.suite.loading import load_suite
 
-BLIND = ["majority", *GRAPH_BLIND]
 # The graphs from other fields whose validation scores shaped `stack`.
 DESIGN = [
     *("osmfish-regions", "osmfish-types", "grid-europe", "ecoli-reactions", "london-tube"),
@@ -73,10 +72,6 @@ def over_families(results: Results, gains: pd.DataFrame) -> pd.Series:
     return pd.Series(map(points, means.mean(), *ends), index=gains.columns)
 
 
-def seeing(results: Results) -> tuple[str, ...]:
-    return tuple(name for name in results.models["model"] if name not in BLIND)
-
-
 def best_runs(results: Results, models: Sequence[str]) -> pd.DataFrame:
     """The run with the best validation score on each split."""
     runs = finished(results)
@@ -90,7 +85,8 @@ def best_of(results: Results, models: Sequence[str]) -> pd.Series:
 
 def graph_gains(results: Results) -> pd.DataFrame:
     """Over the MLP: of `gcn`, and of the best model that sees the graph."""
-    scores = {"gcn": best_of(results, ["gcn"]), "best": best_of(results, seeing(results))}
+    seeing = list(graph_models(results.models))
+    scores = {"gcn": best_of(results, ["gcn"]), "best": best_of(results, seeing)}
     return pd.DataFrame(scores).sub(best_of(results, [BASELINE]), axis=0)
 
 
@@ -140,7 +136,7 @@ def errors_of_advice(results: Results) -> pd.DataFrame:
     """On each dataset, against the best graph model's gain over the best blind one."""
     errors = {}
     for title, left_out in ("with the stacks", ()), ("without", POOLS):
-        models = tuple(m for m in results.models["model"] if m not in ("majority", *left_out))
+        models = tuple(m for m in results.models["model"] if m not in (GUESSER, *left_out))
         judges = {"graph_gain": models, "probe_gain": ("gcn", BASELINE)}
         found = outcomes(replace(results, forecast_models=judges)).query("metric == 'graph_gain'")
         errors[title] = (found["value"] - found["gain"]).abs().groupby(found["dataset"]).mean()

@@ -2,12 +2,11 @@
 
 import pandas as pd
 
-from bench.analysis.graph_help import GRAPH_BLIND
+from bench.analysis.graph_help import GUESSER, graph_models
 from bench.analysis.results import Results
 from bench.analysis.scores import finished
 from bench.analysis.significance import DECIMALS
 
-GUESSER = "majority"
 # A lead over every baseline is suspect from FAR on, and from NEAR on if it halves their errors.
 NEAR, FAR = 0.05, 0.15
 # A run is at chance up to this far above a guess, and has learned from LEARNED on.
@@ -45,7 +44,7 @@ def possible_leaks(results: Results, board: pd.DataFrame) -> pd.DataFrame:
     """dataset, model, mean, baseline, all_blind: outside models far above every built-in one."""
     ours = results.models[results.models["kind"] == "built-in"]
     built_in = board["model"].isin(ours["model"])
-    sees = board["model"].isin(ours["model"][~ours["base"].isin([GUESSER, *GRAPH_BLIND])])
+    sees = board["model"].isin(graph_models(ours))
     best = board["dataset"].map(board[built_in].groupby("dataset")["mean"].max()).astype(float)
     lead = board["mean"] - best
     suspect = ~built_in & ((lead >= FAR) | ((lead >= NEAR) & (lead > (1 - best) / 2)))

@@ -9,6 +9,8 @@ from bench.analysis.significance import LEVEL, benjamini_hochberg
 
 COLUMNS = ["dataset", "question", "gain", "low", "high", "p", "verdict"]
 GRAPH_BLIND = ("mlp", "linear", "trees", "stack-blind")
+# It reads no features either, so it is on neither side of the question.
+GUESSER = "majority"
 # Pools of other models themselves, which stand beside the ensemble and are not its members.
 POOLS = ("stack", "stack-blind")
 # A gain whose whole interval lies within this of 0 is no difference.
@@ -24,9 +26,8 @@ def graph_help(results: Results) -> pd.DataFrame:
     built_in = results.models[results.models["kind"] == "built-in"]
     built_in = built_in[built_in["model"].isin(results.rivals)]
     blind = built_in["base"].isin(GRAPH_BLIND)
-    seeing = ~blind & (built_in["base"] != "majority")
     questions = {
-        "graph": (built_in["model"][seeing], built_in["model"][blind]),
+        "graph": (graph_models(built_in), built_in["model"][blind]),
         "aggregation": ([AGGREGATOR], [BASELINE]),
     }
     pairs, rows = Pairs(results), []
@@ -44,6 +45,11 @@ def graph_help(results: Results) -> pd.DataFrame:
                 verdict = "no difference"
             rows.append((name, question, test.gain, test.low, test.high, p, verdict))
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def graph_models(built_in: pd.DataFrame) -> pd.Series:
+    """Returns the names of those among these built-in models that see the graph."""
+    return built_in["model"][~built_in["base"].isin([GUESSER, *GRAPH_BLIND])]
 
 
 def best_of(pairs: Pairs, dataset: str, models: list[str]) -> Side:
