@@ -125,5 +125,6 @@ def is_gone(process):
         return True
 
 
-def process_id(folder):
+def process_id(folder, seconds=0):
+    time.sleep(seconds)
     return os.getpid()

@@ -3,6 +3,7 @@
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import replace
+from unittest import mock
 
 import psutil
 import pytest
@@ -30,7 +31,7 @@ from tests.training.recording_models import module
 
 
 def cells(project, gpu):
-    suite = load_suite(str(project.suite(["gcn", "labelprop"])))
+    suite = load_suite(str(project.suite(["gcn", "labelprop"], splits=10)))
     datasets = {listed.name: listed.load() for listed in suite.datasets}
     return Plan(suite, datasets, lambda listed, _: listed.model.description, 64 * GB, gpu).cells
 
@@ -44,15 +45,16 @@ def test_a_small_gpu_limits_modules_but_not_plain_classes(project):
     assert plain.memory_limit == 64 * GB
 
 
+def free_memory(size):
+    return mock.patch("bench.workers.executor.free_memory", return_value=size)
+
+
 class Recording(Executor):
     """Trains nothing, and notes which calls are under way whenever one begins."""
 
-    def __init__(self, workers, room):
+    def __init__(self, workers):
         super().__init__(None, workers)
-        self._room, self._calls, self.together = room, {}, []
-
-    def room(self):
-        return self._room
+        self._calls, self.together = {}, []
 
     def _submit(self, call):
         future = Future()
@@ -67,20 +69,22 @@ class Recording(Executor):
         return set(oldest)
 
 
-@pytest.mark.parametrize(("free", "most"), [(0.5, 1), (2.5, 2), (40, 3)])
+@pytest.mark.parametrize(("free", "most"), [(0.5, 1), (2.5, 2), (3.5, 3), (40, 8)])
 def test_runs_fit_the_free_memory_of_the_gpu(project, free, most):
     gcn, plain = cells(project, GpuMemory(int(free * GB), 40 * GB))
-    for cell, expected in (gcn, most), (plain, 3):
-        executor = Recording(8, Bytes(64 * GB, int(free * GB)))
-        with closing(executor), closing(Store(project.out)) as store:
+    for cell, expected in (gcn, most), (plain, 8):
+        executor = Recording(8)
+        executor.free_on_gpu = int(free * GB)
+        with free_memory(64 * GB), closing(executor), closing(Store(project.out)) as store:
             PendingRuns([cell], Reuse(store)).finish(executor, "cuda")
         assert max(map(len, executor.together)) == expected
 
 
 def together(sizes, workers, room):
-    executor, queue = Recording(workers, Bytes(room)), list(enumerate(sizes))
+    executor, queue = Recording(workers), list(enumerate(sizes))
     replies = executor.replies(queue, lambda item: Call("", item), lambda item: Bytes(item[1]))
-    assert sorted(item for item, _ in replies) == list(enumerate(sizes))
+    with free_memory(room):
+        assert sorted(item for item, _ in replies) == list(enumerate(sizes))
     return [[call.arguments[1] for call in calls] for calls in executor.together]
 
 
@@ -94,13 +98,12 @@ def test_jobs_that_run_together_fit_in_memory(sizes, workers):
         assert len(some) <= workers and (sum(some) <= 10 or len(some) == 1)
 
 
-def test_idle_workers_give_their_memory_to_a_large_job(tmp_path, monkeypatch):
+def test_idle_workers_give_their_memory_to_a_large_job(tmp_path):
     def workers_of(sizes):
-        call = Call("tests.runner.projects:process_id")
+        call = Call("tests.runner.projects:process_id", (0.05,))  # so that calls overlap
         return {reply.value for _, reply in executor.replies(sizes, lambda _: call, Bytes)}
 
-    with closing(Executor(tmp_path, 3)) as executor:
-        monkeypatch.setattr(executor, "room", lambda: Bytes(10))
+    with free_memory(10), closing(Executor(tmp_path, 3)) as executor:
         small = workers_of([1] * 30)
         assert len(small) > 1 and all(map(psutil.pid_exists, small))
         assert workers_of([9]) == set(filter(psutil.pid_exists, small))
